@@ -1,0 +1,1 @@
+"""FreeMind: checked labels for the tweets sent to the operator Free."""

@@ -1,0 +1,1 @@
+"""Agents A1 to A5 behind one labeller interface."""

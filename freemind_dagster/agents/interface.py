@@ -1,0 +1,39 @@
+"""The one interface behind which the built-in classifiers and the LLM agents label tweets."""
+
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from typing import Protocol
+
+from freemind_dagster.domain.answers import Answer, Question
+from freemind_dagster.domain.labels import Label
+
+Answered = tuple[Question, Mapping[Label, Answer]]
+
+
+class Labeller(Protocol):
+    """One labeller serves one run. The pipeline asks it for some of A1 to A4, then for A5 alone."""
+
+    @property
+    def name(self) -> str:
+        """Back end, model and prompts in one line. Labels stored under another name are kept unless relabelling."""
+
+    @property
+    def model(self) -> str:
+        """The model, as the run's record names it."""
+
+    @property
+    def prompt_version(self) -> str | None:
+        """None when there are no prompts."""
+
+    @property
+    def costly(self) -> bool:
+        """Whether its labels are paid for, and so belong in the journal."""
+
+    def answer(self, questions: Iterable[Question], labels: Sequence[Label]) -> Generator[Answered, None, None]:
+        """Answer `labels` for each question, in any order.
+
+        `questions` may hold a million tweets: it is read lazily, and from the calling thread. Raises
+        `FreeMindError` when no more answers can be had.
+        """
+
+    def usage(self) -> Mapping[str, float | None]:
+        """What the run has cost so far: requests, cache hits, tokens, latency. Empty when it is free."""

@@ -1,0 +1,1 @@
+"""Labels, taxonomy, tweet and trace models, each declared once."""

@@ -1,0 +1,1 @@
+"""The checker (agent A6) and its rules."""

@@ -1,0 +1,133 @@
+"""Settings: flags, then `FREEMIND_*` variables, then the home's `freemind.toml`, then defaults."""
+
+import difflib
+import json
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
+
+from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.tweet import Accounts, DateOrder, handle_key
+
+PREFIX = "FREEMIND_"
+DEFAULT_HOME = Path("freemind-home")
+SETTINGS_FILE = "freemind.toml"
+
+Handles = Annotated[tuple[str, ...], NoDecode]
+
+
+class Settings(BaseSettings):
+    """Every setting. Flags and the reference in the docs are generated from these fields."""
+
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True)
+
+    home: Path = Field(DEFAULT_HOME, description="The folder that holds imports, labels and results.")
+
+    timezone: str = Field("Europe/Paris", description="The time zone of dates that have no offset.")
+    date_order: DateOrder = Field("auto", description="How to read a date such as 03/04/2024.")
+
+    operator_accounts: Handles = Field(
+        ("Freebox", "free", "GroupeIliad", "FreeFoot", "OQEEbyFree"),
+        description="Handles whose replies skip the models.",
+    )
+    incident_accounts: Handles = Field(("Free_1337",), description="Handles that announce incidents.")
+    context_chars: int = Field(800, ge=1, le=1_000_000, description="Where each context field is cut.")
+    warn_rate: float = Field(
+        0.2, ge=0, le=1, description="The share of a run's tweets above which a warning rule's check fails."
+    )
+
+    backend: Literal["local", "ollama", "openai"] = Field("local", description="Who labels the tweets.")
+    base_url: str | None = Field(None, description="The model server's address. For openai it ends in /v1.")
+    model: str | None = Field(None, description="The model's name on the server.")
+    mode: Literal["agents", "fused"] = Field("agents", description="One request per agent, or one per tweet.")
+    concurrency: int = Field(4, ge=1, le=1024, description="How many requests are in flight.")
+    api_key: SecretStr | None = Field(None, exclude=True, repr=False, description="The model server's key.")
+
+    @field_validator("operator_accounts", "incident_accounts", mode="before")
+    @classmethod
+    def _split_handles(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return json.loads(value) if value.lstrip().startswith("[") else value.replace(",", " ").split()
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, value: Path) -> Path:
+        return value.expanduser().resolve()
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, value: str) -> str:
+        try:
+            ZoneInfo(value)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(f"{value!r} is not a time zone; use a name such as Europe/Paris or UTC") from None
+        return value
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_url(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        parts = urlsplit(value)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("give an address such as http://127.0.0.1:11434")
+        if parts.username or parts.password:
+            raise ValueError(f"the address is stored with each run, so pass the key in {PREFIX}API_KEY")
+        return value.rstrip("/")
+
+    @property
+    def accounts(self) -> Accounts:
+        return Accounts(
+            operator=frozenset(map(handle_key, self.operator_accounts)),
+            incident=frozenset(map(handle_key, self.incident_accounts)),
+        )
+
+    @classmethod
+    def settings_customise_sources(cls, settings_cls: Any, init_settings: Any, *_: Any, **__: Any) -> tuple[Any, ...]:
+        """`load_settings` merges the layers, so that an error can say which of them held the value."""
+        return (init_settings,)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def variable(name: str) -> str:
+    return PREFIX + name.upper()
+
+
+def load_settings(**flags: Any) -> Settings:
+    """Merge the layers. A flag that is None was not given."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    variables = EnvSettingsSource(Settings)()
+    file = Path(given.get("home") or variables.get("home") or DEFAULT_HOME).expanduser() / SETTINGS_FILE
+    try:
+        return Settings(**{**_read_file(file), **variables, **given})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        origin = flag(name) if name in given else variable(name) if name in variables else f"{file}: {name}"
+        raise InputError(f"{origin}: {problem['msg'].removeprefix('Value error, ')}.") from None
+
+
+def _read_file(file: Path) -> dict[str, Any]:
+    if not os.path.isfile(file):  # noqa: PTH113 - unlike Path.is_file, it never raises
+        return {}
+    try:
+        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{file} can't be read: {error}.") from None
+    for name in values:
+        if name in ("home", "api_key"):
+            raise InputError(f"{file}: {name} can't be set in this file. Use {variable(name)}.")
+        if name not in Settings.model_fields:
+            close = difflib.get_close_matches(name, Settings.model_fields, n=1)
+            raise InputError(f"{file}: {name} is not a setting." + (f" Did you mean {close[0]}?" if close else ""))
+    return values

@@ -1,0 +1,1 @@
+"""Tables, SQL, migrations, the journal and publishing."""

@@ -1,0 +1,27 @@
+"""The journal's numbered migrations. A released one is never edited: add the next."""
+
+_VERSION_1 = (
+    # Import order is the order of `id`. `options` and `report` are JSON: how the file was read, and what it gave.
+    """CREATE TABLE imports (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, sha256 TEXT NOT NULL, name TEXT NOT NULL, imported_at TEXT NOT NULL,
+        options TEXT NOT NULL, report TEXT NOT NULL)""",
+    "CREATE TABLE withdrawals (import_id INTEGER PRIMARY KEY REFERENCES imports, withdrawn_at TEXT NOT NULL)",
+    # What became of each version of a file in the inbox, so that it is read once.
+    """CREATE TABLE inbox_files (
+        name TEXT NOT NULL, size INTEGER NOT NULL, modified_ns INTEGER NOT NULL, sha256 TEXT, refusal TEXT,
+        options TEXT NOT NULL)""",
+    # A model's answers. `key` hashes all that shaped the request; the latest row of a key is the current one.
+    """CREATE TABLE answers (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, tweet_id TEXT NOT NULL, answered_at TEXT NOT NULL,
+        answer TEXT NOT NULL)""",
+    "CREATE INDEX answers_by_key ON answers (key)",
+    # Which paid label each tweet carries. `row` is the label table's row as JSON, or NULL once a free one replaced it.
+    """CREATE TABLE paid_labels (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, tweet_id TEXT NOT NULL, label TEXT NOT NULL, row TEXT)""",
+    # Each state of each run, as JSON; the latest row of a run is the current one.
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, dagster_run_id TEXT NOT NULL, record TEXT NOT NULL)",
+    # People to keep out of imports: a hash of their handle or user id, which are not kept.
+    "CREATE TABLE forgotten (digest TEXT PRIMARY KEY, forgotten_at TEXT NOT NULL)",
+)
+
+MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1]

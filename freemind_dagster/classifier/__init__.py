@@ -1,0 +1,1 @@
+"""The built-in labeller: features, training, saved models."""

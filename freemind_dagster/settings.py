@@ -13,6 +13,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.labels import AGENT, Label
 from freemind_dagster.domain.tweet import Accounts, DateOrder, handle_key
 
 PREFIX = "FREEMIND_"
@@ -48,6 +49,17 @@ class Settings(BaseSettings):
     mode: Literal["agents", "fused"] = Field("agents", description="One request per agent, or one per tweet.")
     concurrency: int = Field(4, ge=1, le=1024, description="How many requests are in flight.")
     api_key: SecretStr | None = Field(None, exclude=True, repr=False, description="The model server's key.")
+    agent_models: str | None = Field(
+        None, description="In agents mode, other models for some agents, such as A3=mistral:7b,A5=mistral:7b."
+    )
+    prompts: Path | None = Field(None, description="A prompts file to use instead of the built-in one.")
+    context_tokens: int = Field(4096, ge=256, le=10_000_000, description="The model's context size.")
+    answer_tokens: int = Field(512, ge=16, le=1_000_000, description="Where an answer, thinking included, is cut.")
+    timeout: float = Field(300, gt=0, le=86_400, description="Seconds to wait for one answer.")
+    patience: float = Field(
+        30, ge=0, le=86_400, description="Seconds that the server may stay down before a run stops."
+    )
+    mlflow_uri: str | None = Field(None, description="An MLflow tracking URI, to log each run there.")
 
     @field_validator("operator_accounts", "incident_accounts", mode="before")
     @classmethod
@@ -56,10 +68,19 @@ class Settings(BaseSettings):
             return value
         return json.loads(value) if value.lstrip().startswith("[") else value.replace(",", " ").split()
 
-    @field_validator("home")
+    @field_validator("home", "prompts")
     @classmethod
-    def _absolute(cls, value: Path) -> Path:
-        return value.expanduser().resolve()
+    def _absolute(cls, value: Path | None) -> Path | None:
+        return value and value.expanduser().resolve()
+
+    @field_validator("agent_models", mode="before")
+    @classmethod
+    def _agents_and_models(cls, value: Any) -> Any:
+        if isinstance(value, dict):  # a table in freemind.toml
+            value = ",".join(f"{agent}={model}" for agent, model in value.items())
+        if isinstance(value, str):
+            _models_by_label(value)
+        return value
 
     @field_validator("timezone")
     @classmethod
@@ -78,9 +99,19 @@ class Settings(BaseSettings):
         parts = urlsplit(value)
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise ValueError("give an address such as http://127.0.0.1:11434")
-        if parts.username or parts.password:
+        if parts.username or parts.password or parts.query or parts.fragment:
             raise ValueError(f"the address is stored with each run, so pass the key in {PREFIX}API_KEY")
         return value.rstrip("/")
+
+    @field_validator("mlflow_uri")
+    @classmethod
+    def _no_password(cls, value: str | None) -> str | None:
+        if value and urlsplit(value).password:
+            raise ValueError("settings are stored with each run, so pass the password in MLFLOW_TRACKING_PASSWORD")
+        return value
+
+    def model_for(self, label: Label) -> str | None:
+        return _models_by_label(self.agent_models or "").get(label, self.model)
 
     @property
     def accounts(self) -> Accounts:
@@ -93,6 +124,17 @@ class Settings(BaseSettings):
     def settings_customise_sources(cls, settings_cls: Any, init_settings: Any, *_: Any, **__: Any) -> tuple[Any, ...]:
         """`load_settings` merges the layers, so that an error can say which of them held the value."""
         return (init_settings,)
+
+
+def _models_by_label(pairs: str) -> dict[Label, str]:
+    labels = {name.lower(): label for label, agent in AGENT.items() for name in (label, agent)}
+    models = {}
+    for pair in filter(str.strip, pairs.split(",")):
+        agent, _, model = (part.strip() for part in pair.partition("="))
+        if agent.lower() not in labels or not model:
+            raise ValueError(f"{pair.strip()!r} is not an agent (A1 to A5) and a model, such as A3=mistral:7b")
+        models[labels[agent.lower()]] = model
+    return models
 
 
 def flag(name: str) -> str:

@@ -1,0 +1,130 @@
+"""One agent's answer to one question: from the journal if it is there, else from the model, into the journal."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from freemind_dagster.agents import outputs
+from freemind_dagster.agents.prompts import CONTEXT_FIELDS
+from freemind_dagster.agents.record import MOST_ATTEMPTS, Record
+from freemind_dagster.agents.team import SCORE, Agent, Task
+from freemind_dagster.backends.chat import ChatRequest, Completion, Message
+from freemind_dagster.backends.faults import CrashedError, RefusedError, TooLongError
+from freemind_dagster.backends.server import ModelServer
+from freemind_dagster.backends.usage import Usage
+from freemind_dagster.domain.answers import Answer, Question
+from freemind_dagster.domain.labels import Label
+from freemind_dagster.storage.answers import AnswerStore
+
+_RAW_CHARS = 2000
+_QUOTED_CHARS = 400
+_ROOM_AFTER_A_CUT = 4
+
+
+@dataclass(frozen=True)
+class Memory:
+    """The journal, as one run sees it."""
+
+    store: AnswerStore
+    earlier: int
+    """The last row that earlier runs wrote."""
+    retry_invalid: bool
+    context_tokens: int
+
+    def recall(self, key: str, tweet_id: str) -> tuple[Record, bool]:
+        """Where the request stands, and whether it was another run or another tweet that paid for it."""
+        stored = self.store.get(key)
+        if stored is None:
+            return Record(), False
+        record = Record.from_json(stored.answer)
+        if record.shortened_for not in (None, self.context_tokens):
+            return Record(), False
+        old = stored.id <= self.earlier
+        if old and self.retry_invalid and record.settled and record.problems:
+            return Record(record.valid, shortened_for=record.shortened_for, crashed=record.crashed), False
+        return record, old or stored.tweet_id != tweet_id
+
+
+@dataclass(frozen=True)
+class Asker:
+    server: ModelServer
+    memory: Memory
+    usage: Usage
+    answer_tokens: int
+
+    def ask(self, task: Task, key: str) -> Mapping[Label, Answer]:
+        """Raises `CrashedError` when the tweet must wait for the next run, and `FreeMindError` when all must."""
+        agent, question, counted = task
+        record, spared = self.memory.recall(key, question.id)
+        if record.settled and spared and counted:
+            self.usage.spared()
+        while not record.settled:
+            try:
+                self._learn(record, agent, self._complete(record, agent, question))
+            except (TooLongError, RefusedError) as error:
+                if isinstance(error, CrashedError) and not record.crashed:
+                    # It may be the server's bad day. If it happens again, the tweet must not block every run.
+                    self.memory.store.add(key, question.id, replace(record, crashed=True, cost=None).to_json())
+                    raise
+                _give_up(record, agent, str(error))
+            self.memory.store.add(key, question.id, record.to_json())
+        return record.answers
+
+    def _complete(self, record: Record, agent: Agent, question: Question) -> Completion:
+        room = self.answer_tokens
+        if "cut" in record.problems.values():
+            room = max(room, min(room * _ROOM_AFTER_A_CUT, self.memory.context_tokens // 2))
+        shorter = _shorter(question)
+        while True:
+            try:
+                messages = [*agent.messages(question), *_feedback(record)]
+                return self.server.complete(ChatRequest(agent.model, messages, agent.schema, room))
+            except TooLongError:
+                record.shortened_for = self.memory.context_tokens
+                if (following := next(shorter, None)) is None:
+                    raise
+                question = following
+
+    def _learn(self, record: Record, agent: Agent, completion: Completion) -> None:
+        """A label that was valid once is kept, whatever later attempts say."""
+        valid = record.valid
+        answers, problems = outputs.read(completion, [label for label in agent.labels if label not in valid])
+        record.answers = valid | answers
+        if problems:
+            raw = self.server.redact(completion.content or completion.reasoning)[:_RAW_CHARS]
+            for label, problem in problems.items():
+                record.answers[label] = Answer(None, completion.model, error=outputs.error(label, problem), raw=raw)
+        if "utile" in record.answers and record.answers["utile"].value is False:
+            problems.pop(SCORE, None)  # nobody reads it
+        record.problems = problems
+        record.attempts += 1
+        record.cost = {
+            "agent": agent.identity,
+            "prompt_tokens": completion.prompt_tokens,
+            "completion_tokens": completion.completion_tokens,
+            "seconds": round(completion.seconds, 4),
+        }
+
+
+def _give_up(record: Record, agent: Agent, error: str) -> None:
+    for label in set(agent.labels) - set(record.valid):
+        record.answers[label] = replace(record.answers.get(label, Answer(None, agent.model)), error=error)
+        record.problems.setdefault(label, "missing")
+    record.attempts, record.cost = MOST_ATTEMPTS, None
+
+
+def _feedback(record: Record) -> list[Message]:
+    if not record.problems:
+        return []
+    raw = record.answers[next(iter(record.problems))].raw or ""
+    return [
+        # Some servers reject an empty message.
+        {"role": "assistant", "content": raw[:_QUOTED_CHARS].strip() or "…"},
+        {"role": "user", "content": outputs.correction(record.problems, record.attempts + 1)},
+    ]
+
+
+def _shorter(question: Question) -> Iterator[Question]:
+    """The question with less and less context, then none. `full_text` stays whole."""
+    longest = max(len(getattr(question, name) or "") for name in CONTEXT_FIELDS)
+    for limit in sorted({longest // 2, longest // 4, 0} - {longest}, reverse=True):
+        yield replace(question, **{name: (getattr(question, name) or "")[:limit] for name in CONTEXT_FIELDS})  # type: ignore[arg-type]

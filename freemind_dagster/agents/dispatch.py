@@ -1,0 +1,158 @@
+"""Keeps the server busy: threads work through a bounded backlog, whatever the reader of the answers is doing."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from queue import Empty, SimpleQueue
+
+from freemind_dagster.agents.asking import Asker
+from freemind_dagster.agents.interface import Answered
+from freemind_dagster.agents.team import Task, Team
+from freemind_dagster.backends.faults import CrashedError
+from freemind_dagster.domain.answers import Answer, Question
+from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.domain.labels import Label
+
+_MOST_PUT_OFF = 10
+_WATCH_SECONDS = 0.5
+_STOP_SECONDS = 2
+
+
+def read_ahead(concurrency: int) -> int:
+    """How many tweets may be read before their answers are taken: enough to outlast the writing of a batch."""
+    return max(256, 32 * concurrency)
+
+
+@dataclass(slots=True)
+class _Tweet:
+    question: Question
+    answers: dict[Label, Answer] = field(default_factory=dict)
+    open_tasks: int = 0
+    put_off: CrashedError | None = None
+
+
+class Dispatcher:
+    """Serves one stream of questions, then closes the asker's server."""
+
+    def __init__(self, team: Team, asker: Asker, labels: Sequence[Label]) -> None:
+        self._team, self._asker, self._labels = team, asker, labels
+        self._concurrency = asker.server.endpoint.concurrency
+        self._threads: list[threading.Thread] = []
+        self._finished: SimpleQueue[_Tweet | Exception] = SimpleQueue()
+        self._changed = threading.Condition()  # guards what follows, and the tweets
+        self._backlog: deque[tuple[_Tweet, Task]] = deque()
+        self._twins: dict[str, list[tuple[_Tweet, Task]]] = {}
+        """For each request being asked, the identical ones that wait for it without holding a thread."""
+        self._stopping = False
+
+    def run(self, questions: Iterable[Question]) -> Generator[Answered, None, None]:
+        put_off: list[_Tweet] = []
+        try:
+            for tweet in self._stream(iter(questions)):
+                if tweet.put_off is None:
+                    yield tweet.question, self._team.result(tweet.question, self._labels, tweet.answers)
+                else:
+                    put_off.append(tweet)
+                    if len(put_off) == _MOST_PUT_OFF:
+                        break
+        finally:
+            self._stop()
+        if put_off:
+            raise FreeMindError(
+                f"No labels for tweet {', '.join(tweet.question.id for tweet in put_off)}. {put_off[0].put_off} "
+                "Look at the server's log, and run again: a tweet that fails a second time is marked INVALID_OUTPUT."
+            )
+
+    def _stream(self, questions: Iterator[Question]) -> Iterator[_Tweet]:
+        pending, room = 0, read_ahead(self._concurrency)
+        while True:
+            for question in islice(questions, room - pending):
+                pending += 1
+                with self._changed:
+                    self._advance(_Tweet(question))
+                # Started as needed: a few tweets shouldn't cost a thousand threads.
+                while len(self._threads) < min(self._concurrency, pending * len(self._labels)):
+                    thread = threading.Thread(target=self._work, name="freemind-request", daemon=True)
+                    thread.start()
+                    self._threads.append(thread)
+            if not pending:
+                return
+            yield self._next_finished()
+            pending -= 1
+
+    def _next_finished(self) -> _Tweet:
+        while True:
+            try:
+                outcome = self._finished.get(timeout=_WATCH_SECONDS)
+            except Empty:
+                self._asker.server.watch()
+                continue
+            if isinstance(outcome, Exception):
+                raise outcome
+            return outcome
+
+    def _advance(self, tweet: _Tweet) -> None:
+        tasks = [] if tweet.put_off else self._team.next_tasks(tweet.question, self._labels, tweet.answers)
+        tweet.open_tasks = len(tasks)
+        if not tasks:
+            self._finished.put(tweet)
+        # A5 jumps the queue: its tweet is nearly done, and may still be in the server's prefix cache.
+        add = self._backlog.extendleft if tweet.answers else self._backlog.extend
+        add((tweet, task) for task in tasks)
+        self._changed.notify(len(tasks))
+
+    def _work(self) -> None:
+        try:
+            while job := self._next_job():
+                self._perform(*job)
+        except Exception as error:
+            self._finished.put(error)
+            self._halt()
+
+    def _next_job(self) -> tuple[_Tweet, Task] | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._backlog or self._stopping)
+            return None if self._stopping else self._backlog.popleft()
+
+    def _perform(self, tweet: _Tweet, task: Task) -> None:
+        key = task.agent.key(task.question)
+        with self._changed:
+            if key in self._twins:
+                self._twins[key].append((tweet, task))
+                return
+            self._twins[key] = []
+        answers: Mapping[Label, Answer] = {}
+        crash = None
+        try:
+            answers = self._asker.ask(task, key)
+        except CrashedError as error:
+            crash = error
+        with self._changed:
+            self._close_task(tweet, answers, crash)
+            for twin, its_task in self._twins.pop(key):
+                if its_task.counted and not crash:
+                    self._asker.usage.spared()
+                self._close_task(twin, answers, crash)
+
+    def _close_task(self, tweet: _Tweet, answers: Mapping[Label, Answer], crash: CrashedError | None) -> None:
+        tweet.answers.update(answers)
+        tweet.put_off = tweet.put_off or crash
+        tweet.open_tasks -= 1
+        if not tweet.open_tasks:
+            self._advance(tweet)
+
+    def _halt(self) -> None:
+        with self._changed:
+            self._stopping = True
+            self._changed.notify_all()
+
+    def _stop(self) -> None:
+        """Threads that hold an answer get the time to store it; those still waiting for one are cut off."""
+        self._halt()
+        self._asker.server.close()
+        deadline = time.monotonic() + _STOP_SECONDS
+        for thread in self._threads:
+            thread.join(max(deadline - time.monotonic(), 0))

@@ -1,0 +1,52 @@
+"""The five agents on the user's own model server."""
+
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from freemind_dagster.agents.asking import Asker, Memory
+from freemind_dagster.agents.dispatch import Dispatcher
+from freemind_dagster.agents.interface import Answered
+from freemind_dagster.agents.team import Team
+from freemind_dagster.backends.server import Endpoint, ModelServer
+from freemind_dagster.backends.usage import Usage
+from freemind_dagster.domain.answers import Question
+from freemind_dagster.domain.labels import Label
+from freemind_dagster.settings import Settings
+from freemind_dagster.storage.answers import open_answers
+from freemind_dagster.storage.journal import Journal
+
+
+class LlmLabeller:
+    """A `Labeller` for one run. Making one checks the settings and the prompts, and touches nothing else.
+
+    With `retry_invalid`, the invalid answers that earlier runs stored are asked again.
+    """
+
+    costly = True
+
+    def __init__(self, settings: Settings, journal: Journal, retry_invalid: bool = False) -> None:
+        self.endpoint = Endpoint.of(settings)
+        self.team = Team(settings)
+        self.model = self.team.models
+        self.prompt_version = self.team.version
+        self.name = f"{settings.backend} {self.model} {settings.mode} {self.prompt_version} {self.team.prompts_hash}"
+        self._answer_tokens = settings.answer_tokens
+        self._journal = journal
+        self._retry_invalid = retry_invalid
+        self._usage = Usage()
+        self._earlier: int | None = None
+
+    def answer(self, questions: Iterable[Question], labels: Sequence[Label]) -> Generator[Answered, None, None]:
+        with self.memory() as memory:
+            asker = Asker(ModelServer(self.endpoint, self._usage), memory, self._usage, self._answer_tokens)
+            yield from Dispatcher(self.team, asker, labels).run(questions)
+
+    def usage(self) -> Mapping[str, float | None]:
+        return self._usage.summary()
+
+    @contextmanager
+    def memory(self) -> Iterator[Memory]:
+        with open_answers(self._journal) as store:
+            if self._earlier is None:
+                self._earlier = store.last_id()
+            yield Memory(store, self._earlier, self._retry_invalid, self.endpoint.context_tokens)

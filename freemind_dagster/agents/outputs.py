@@ -1,0 +1,70 @@
+"""What a model's output must look like, and what is made of one, label by label."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from freemind_dagster.agents.confidence import belief
+from freemind_dagster.backends.chat import Completion
+from freemind_dagster.backends.json_reply import find_object
+from freemind_dagster.domain.answers import Answer
+from freemind_dagster.domain.labels import ADAPTERS, MAX_SCORE, MIN_SCORE, VALUES, Label, in_domain
+
+Problem = Literal["cut", "not_json", "missing", "outside"]
+
+# For the trace, then for the model.
+_WORDING: dict[Problem, tuple[str, str]] = {
+    "cut": ("The answer was cut by the length limit; see --answer-tokens.", "elle est trop longue et a été coupée"),
+    "not_json": ("The answer is not a JSON object.", "ce n'est pas un objet JSON"),
+    "missing": ("The answer has no {label}.", "il manque la clé « {label} »"),
+    "outside": ("{label} is not one of its allowed values.", "la valeur de « {label} » n'est pas permise"),
+}
+
+
+def schema(labels: Sequence[Label]) -> dict[str, Any]:
+    """Enums, booleans and bounded integers only: servers' grammars mishandle the rest."""
+    return {
+        "type": "object",
+        "properties": {label: ADAPTERS[label].json_schema() for label in labels},
+        "required": list(labels),
+        "additionalProperties": False,
+    }
+
+
+def read(completion: Completion, labels: Sequence[Label]) -> tuple[dict[Label, Answer], dict[Label, Problem]]:
+    """The valid labels, and what is wrong with each of the others."""
+    if completion.cut:
+        return {}, dict.fromkeys(labels, "cut")
+    found = find_object(completion, labels)
+    if found is None:
+        return {}, dict.fromkeys(labels, "not_json")
+    answers: dict[Label, Answer] = {}
+    problems: dict[Label, Problem] = {}
+    for label in labels:
+        if label in found and in_domain(label, found[label]):
+            answers[label] = Answer(found[label], completion.model, *belief(completion.tokens, label, found[label]))
+        else:
+            problems[label] = "outside" if label in found else "missing"
+    return answers, problems
+
+
+def error(label: Label, problem: Problem) -> str:
+    return _WORDING[problem][0].format(label=label)
+
+
+def correction(problems: Mapping[Label, Problem], attempt: int) -> str:
+    """What the model is told before it tries again. The number keeps a third try from repeating the second."""
+    causes = dict.fromkeys(_WORDING[problem][1].format(label=label) for label, problem in problems.items())
+    return "\n".join(
+        [
+            f"Ta réponse est invalide : {' ; '.join(causes)}.",
+            *(f"« {label} » doit valoir {_allowed(label)}." for label in problems),
+            f"Essai {attempt} : réponds uniquement par l'objet JSON demandé.",
+        ]
+    )
+
+
+def _allowed(label: Label) -> str:
+    if label == "score_gravite":
+        return f"un entier de {MIN_SCORE} à {MAX_SCORE}"
+    return " ou ".join(json.dumps(value) for value in VALUES[label])

@@ -1,0 +1,106 @@
+"""The LLM agents of a run: what each is asked, and in what order."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from freemind_dagster.agents import outputs
+from freemind_dagster.agents.prompts import FUSED, fill, load_prompts
+from freemind_dagster.backends.chat import Message
+from freemind_dagster.domain.answers import Answer, Question
+from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, LABELS, Label
+from freemind_dagster.settings import Settings, variable
+
+SCORE: Label = "score_gravite"
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    labels: tuple[Label, ...]
+    backend: str
+    model: str
+    header: str
+    template: str
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        return outputs.schema(self.labels)
+
+    @cached_property
+    def identity(self) -> str:
+        """A hash of all that shapes its answers, but for the prompt that `template` gives."""
+        return _digest(json.dumps([self.backend, self.model, self.header, self.schema], sort_keys=True))
+
+    def key(self, question: Question) -> str:
+        """Where the journal keeps the answer. Equal requests have one key, whichever tweet or file they came from."""
+        return _digest(self.identity + fill(self.template, question))
+
+    def messages(self, question: Question) -> list[Message]:
+        return [{"role": "system", "content": self.header}, {"role": "user", "content": fill(self.template, question)}]
+
+
+class Task(NamedTuple):
+    agent: Agent
+    question: Question
+    counted: bool
+    """A5's answer, or a fused one, is looked up by both steps of a run. Only one of them counts it as a cache hit."""
+
+
+class Team:
+    def __init__(self, settings: Settings) -> None:
+        prompts = load_prompts(settings.prompts)
+        self.version = prompts.version
+
+        def agent(name: str, labels: tuple[Label, ...], model: str | None) -> Agent:
+            if not model:
+                raise InputError(f"Name the model with --model or {variable('model')}, such as --model llama3.2:3b.")
+            return Agent(name, labels, settings.backend, model, prompts.header, prompts.template(name))
+
+        self.fused = settings.mode == FUSED
+        self.agents = (
+            [agent(FUSED, LABELS, settings.model)]
+            if self.fused
+            else [agent(AGENT[label], (label,), settings.model_for(label)) for label in LABELS]
+        )
+        self.agent_for = {label: agent for agent in self.agents for label in agent.labels}
+
+    @property
+    def models(self) -> str:
+        """Each agent's model, in as few words as it takes."""
+        if len({agent.model for agent in self.agents}) == 1:
+            return self.agents[0].model
+        return ",".join(f"{agent.name}={agent.model}" for agent in self.agents)
+
+    @property
+    def prompts_hash(self) -> str:
+        return _digest(json.dumps([[agent.header, agent.template] for agent in self.agents]))[:8]
+
+    def next_tasks(self, question: Question, labels: Sequence[Label], answers: Mapping[Label, Answer]) -> list[Task]:
+        """What can be asked now, given the answers so far. A5 follows A1 to A4 even when `labels` leaves it out."""
+        if missing := [label for label in labels if label != SCORE and label not in answers]:
+            return [Task(self.agent_for[label], question, True) for label in (missing[:1] if self.fused else missing)]
+        known = known_labels(question, answers)
+        ready = SCORE in labels or all(label in known for label in FIRST_LABELS)
+        if SCORE in answers or known.get("utile") is False or not ready:
+            return []
+        return [Task(self.agent_for[SCORE], replace(question, known=known), SCORE in labels and not self.fused)]
+
+    def result(
+        self, question: Question, labels: Sequence[Label], answers: Mapping[Label, Answer]
+    ) -> dict[Label, Answer]:
+        if known_labels(question, answers).get("utile") is False:
+            answers = {**answers, SCORE: Answer(None, self.agent_for[SCORE].model)}
+        return {label: answers[label] for label in labels}
+
+
+def known_labels(question: Question, answers: Mapping[Label, Answer]) -> dict[Label, Any]:
+    return {**question.known, **{label: answer.value for label, answer in answers.items()}}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]

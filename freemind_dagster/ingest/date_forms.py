@@ -1,0 +1,131 @@
+"""The ways in which a date is written."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime, timedelta, timezone
+from typing import NamedTuple
+
+from freemind_dagster.ingest.serial_dates import from_serial
+
+_LONGEST = 100
+
+_MONTH_NAMES = (
+    "january janvier",
+    "february fevrier",
+    "march mars",
+    "april avril",
+    "may mai",
+    "june juin",
+    "july juillet",
+    "august aout",
+    "september septembre",
+    "october octobre",
+    "november novembre",
+    "december decembre",
+)
+_MONTHS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in range(3, len(name) + 1)
+    if name[:length] != "jui"
+}
+_FILLER = re.compile(
+    r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|(?:lun|mer|jeu|ven|sam)(?:|di|credi|dredi|edi)"
+    r"|mardi|dim|dimanche|le|a|at|of)\b\.?|(?<=\d)(?:st|nd|rd|th|er)\b|\(.*\)|\[.*\]|^mar\.(?= \d+ [a-z])"
+)
+_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2}
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z| ?[+-]\d\d(?::?[0-5]\d)?)?", re.ASCII)
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[t_ -]?(\d\d)(\d\d)(\d\d))?(z|[+-]\d{4})?")
+_UNIX = re.compile(r"(0|1\d{9})(\d{3})?(?:\.0+)?")
+_SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?")
+_TIME = re.compile(
+    r"t?(?<!\d)(?P<hour>\d\d?) ?[:h] ?(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
+    r"(?: ?(?P<half>[ap])\.? ?m\b\.?)?(?: ?(?P<zone>z|utc|gmt|cest|cet)(?![a-z]))?"
+    r"(?: ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?(?!\d))?"
+)
+_DATE = re.compile(r"[ ,_·-]*([a-z]+|\d{1,4})[ ,./-]+([a-z]+|\d{1,2})[ ,./-]+(\d{1,4})[ ,._·-]*")
+
+
+class Written(NamedTuple):
+    """What a date may mean. It is aware if it has an offset, and has two readings if day and month may be swapped."""
+
+    form: str
+    readings: dict[str, datetime]
+    """By "day-first" and "month-first", or under "" where the form leaves no doubt."""
+    has_time: bool = True
+
+
+def parse_date(text: str) -> Written | None:
+    if len(text) > _LONGEST:
+        return None
+    try:
+        if _ISO.fullmatch(text):
+            return Written("ISO", {"": datetime.fromisoformat(text)})
+        letters = unicodedata.normalize("NFKD", text.lower().replace("−", "-").strip("='\""))
+        text = " ".join("".join(letter for letter in letters if not unicodedata.combining(letter)).split())
+        return _from_number(text) or _from_parts(text)
+    except ValueError:
+        return None
+
+
+def _from_number(text: str) -> Written | None:
+    if unix := _UNIX.fullmatch(text):
+        moment = datetime.fromtimestamp(int(unix[1]), UTC) + timedelta(milliseconds=int(unix[2] or 0))
+        return Written("Unix time", {"": moment})
+    if _SERIAL.fullmatch(text) and (serial := from_serial(float(text.replace(",", ".")))):
+        return Written("spreadsheet serial number", {"": serial}, has_time=not text.isdigit())
+    if compact := _COMPACT.fullmatch(text):
+        year, month, day, hour, minute, second, zone = compact.groups("")
+        return _from_parts(f"{year}-{month}-{day}" + (f" {hour}:{minute}:{second}{zone}" if hour else ""))
+    return None
+
+
+def _from_parts(text: str) -> Written | None:
+    text = _FILLER.sub(" ", text)
+    clock = _TIME.search(text)
+    date = _DATE.fullmatch(f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text)
+    if date is None:
+        return None
+    first, second, third = date.groups()
+    if first.isalpha() or second.isalpha():
+        form = "month by name"
+        month, day = (first, second) if first.isalpha() else (second, first)
+        day, year = (third, day) if len(day) == 4 else (day, third)
+        orders = {"": (_MONTHS.get(month, 0), int(day))}
+    elif len(first) == 4:
+        form, year, orders = "year first", first, {"": (int(second), int(third))}
+    else:
+        form, year = "", third
+        orders = {"day-first": (int(second), int(first)), "month-first": (int(first), int(second))}
+    if len(year) not in (2, 4):
+        return None
+    full_year = int(year) if len(year) == 4 else int(year) + (1900 if int(year) >= 69 else 2000)
+    time = _time(clock)
+    readings = {}
+    for order, (month_number, day_number) in orders.items():
+        try:
+            readings[order] = time.replace(full_year, month_number, day_number)
+        except ValueError:
+            continue
+    return Written(form, readings, has_time=clock is not None) if readings else None
+
+
+def _time(clock: re.Match[str] | None) -> datetime:
+    """The time of day and its offset, on any day."""
+    if clock is None:
+        return datetime.min  # noqa: DTZ901
+    hour = int(clock["hour"])
+    if clock["half"]:
+        if hour > 12 and clock["half"] == "a":
+            raise ValueError("no such hour")
+        hour = hour if hour > 12 else hour % 12 + (12 if clock["half"] == "p" else 0)
+    zone = None
+    if clock["sign"]:
+        offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
+        zone = timezone(-offset if clock["sign"] == "-" else offset)
+    elif clock["zone"]:
+        zone = timezone(timedelta(hours=_ZONE_HOURS[clock["zone"]]))
+    microsecond = int((clock["fraction"] or "").ljust(6, "0")[:6])
+    return datetime(1, 1, 1, hour, int(clock["minute"]), int(clock["second"] or 0), microsecond, zone)

@@ -1,0 +1,158 @@
+"""When a tweet was posted: what the file says, with the time inside the id to settle any doubt."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.tweet import DateOrder
+from freemind_dagster.ingest.date_forms import Written, parse_date
+from freemind_dagster.ingest.notes import BadRow, Notes, quoted
+from freemind_dagster.ingest.values import present
+
+_ID_EPOCH_MS = 1_288_834_974_657
+# Smaller ids are counters from before November 2010, or invented.
+_FIRST_TIMED_ID = 10**15
+# A day, and the widest gap between two time zones. The two readings of a date are at least 27 days apart.
+_SAME_DATE = timedelta(hours=50)
+_SAME_TIME = timedelta(minutes=2)
+_MISSING_DAYS = ((1970, 1, 1), (1969, 12, 31))
+_YEARS = range(1971, 2200)
+
+
+def id_time(tweet_id: str | None) -> datetime | None:
+    """The time that an id holds, to the second, if a real tweet can have that id."""
+    if tweet_id is None or not _FIRST_TIMED_ID <= int(tweet_id) < 2**63:
+        return None
+    moment = datetime.fromtimestamp(((int(tweet_id) >> 22) + _ID_EPOCH_MS) // 1000, UTC)
+    return moment if moment < datetime.now(UTC) + _SAME_DATE else None
+
+
+def _is_near(reading: datetime, hint: datetime | None) -> bool:
+    return hint is not None and abs(reading.replace(tzinfo=UTC) - hint) < _SAME_DATE
+
+
+def _is_missing(written: Written) -> bool:
+    return any((at.year, at.month, at.day) in _MISSING_DAYS for at in written.readings.values())
+
+
+def _evident_order(written: Written, hint: datetime | None) -> str | None:
+    """The order that this date shows by itself or by its id."""
+    orders = list(written.readings)
+    if len(orders) > 1:
+        orders = [order for order, reading in written.readings.items() if _is_near(reading, hint)]
+    return orders[0] if len(orders) == 1 else None
+
+
+class Dates:
+    """Reads a file's dates. `survey` gives each row's date and id, and is called only if a row is in doubt."""
+
+    def __init__(
+        self,
+        name: str,
+        zone: str,
+        order: DateOrder,
+        notes: Notes,
+        survey: Callable[[], Iterable[tuple[str | None, str | None]]],
+    ) -> None:
+        try:
+            self._zone = ZoneInfo(zone)
+        except (LookupError, ValueError, OSError):
+            raise InputError(f"{quoted(zone)} is not a time zone. Give --timezone a name like Europe/Paris.") from None
+        self._name, self._order, self._notes, self._survey = name, order, notes, survey
+        self._forms: dict[tuple[str, bool], None] = {}
+
+    def describe(self) -> str | None:
+        forms = (f"{form}, {'with an offset' if aware else f'in {self._zone.key}'}" for form, aware in self._forms)
+        return "; ".join(forms) or None
+
+    def read(self, cell: str | None, tweet_id: str, line: int) -> datetime:
+        """The moment, in UTC."""
+        text = present(cell)
+        if text is None:
+            return self._from_id(tweet_id, line)
+        written = parse_date(text)
+        if written is None:
+            raise BadRow(f"its date {quoted(text)} can't be read")
+        order = "" if written.form else self._choose_order(written, text, tweet_id, line)
+        reading = written.readings.get(order)
+        if reading is None or reading.year not in _YEARS:
+            if _is_missing(written):
+                return self._from_id(tweet_id, line)
+            raise BadRow(f"its date {quoted(text)} is {'not a plausible one' if reading else f'not {order}'}")
+        self._forms[written.form or order.replace("-", " "), reading.tzinfo is not None] = None
+        if reading.tzinfo:
+            return reading.astimezone(UTC)
+        return self._from_wall_clock(reading, written, id_time(tweet_id), line)
+
+    def _choose_order(self, written: Written, text: str, tweet_id: str, line: int) -> str:
+        hint = id_time(tweet_id)
+        evident = _evident_order(written, hint)
+        if self._order != "auto":
+            if evident not in (None, self._order) and len(written.readings) > 1:
+                self._notes.add(f"Dates were read {self._order} as asked, but their ids say {evident}", line, text)
+            return self._order
+        if evident:
+            return evident
+        if len(set(written.readings.values())) == 1:
+            return "month-first" if any(form == "month first" for form, _ in self._forms) else "day-first"
+        orders = [order for order in written.readings if self._evidence[order]]
+        if len(orders) == 1:
+            return orders[0]
+        doubt = "the file has dates in both orders" if orders else "neither the ids nor the other dates settle it"
+        raise InputError(
+            f"{self._name}, line {line}: the date {quoted(text)} may be day first or month first, and {doubt}. "
+            "Add --date-order day-first or --date-order month-first."
+        )
+
+    def _from_wall_clock(self, reading: datetime, written: Written, hint: datetime | None, line: int) -> datetime:
+        if hint and written.form and reading.day <= 12 and not _is_near(reading, hint):
+            # A French spreadsheet turns an American 03/04 into the 3rd of April, and saves that.
+            swapped = reading.replace(month=reading.day, day=reading.month)
+            if abs(swapped.replace(tzinfo=self._zone) - hint) < _SAME_TIME:
+                self._notes.add("Some dates had day and month swapped, as their ids show: they were put right", line)
+                reading = swapped
+        moment, other = (reading.replace(tzinfo=self._zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+        if not written.has_time:
+            if hint and hint.astimezone(self._zone).date() == reading.date():
+                self._notes.add("Some dates have no time of day: it was taken from the id", line)
+                return hint
+            self._notes.add("Some dates have no time of day: midnight was used", line)
+        elif moment != other:
+            if hint and abs(other - hint) < _SAME_TIME:
+                return other
+            if not (hint and abs(moment - hint) < _SAME_TIME):
+                sentence = "Some times fall in an hour that a clock change repeats or skips, and may be an hour off"
+                self._notes.add(sentence, line, str(reading))
+        elif hint and _SAME_TIME < abs(moment - hint) < _SAME_DATE:
+            self._notes.add(
+                f"Some dates, read in {self._zone.key}, are not the time that their id holds: "
+                "if the file was made in another time zone, name it with --timezone",
+                line,
+                str(reading),
+            )
+        return moment
+
+    def _from_id(self, tweet_id: str, line: int) -> datetime:
+        hint = id_time(tweet_id)
+        if hint is None or self._evidence["id is wrong"] > self._evidence["id is right"]:
+            raise BadRow("it has no date (empty, or 1970), and its id doesn't give one")
+        self._notes.add("Some dates are missing (empty, or 1970): they were taken from the id", line)
+        return hint
+
+    @cached_property
+    def _evidence(self) -> Counter[str]:
+        """How many rows show each order, and how many ids hold their row's date."""
+        evidence: Counter[str] = Counter()
+        for cell, tweet_id in self._survey():
+            written = parse_date(present(cell) or "")
+            if written is None or _is_missing(written):
+                continue
+            hint = id_time(tweet_id)
+            evidence[_evident_order(written, hint) or ""] += 1
+            if hint:
+                right = any(_is_near(reading, hint) for reading in written.readings.values())
+                evidence["id is right" if right else "id is wrong"] += 1
+        return evidence

@@ -1,0 +1,216 @@
+"""CSV and TSV. A row with a broken quote is rejected alone: the lines that it swallowed are read again."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from itertools import islice
+
+from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.tweet import RejectedRow
+from freemind_dagster.ingest import limits
+from freemind_dagster.ingest.notes import Notes, is_damaged, rejected
+from freemind_dagster.ingest.tables.header import Columns, Header, is_blank
+from freemind_dagster.ingest.tables.table import CUT, DAMAGED, Row, Table
+from freemind_dagster.ingest.tables.text import TextFile
+
+_DELIMITERS = ",;\t|"
+_SEP_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\s]*', re.IGNORECASE)
+_SAMPLE_ROWS = 20
+_LONGEST_HEADER = limits.MIB // 4
+
+_UNCLOSED = "a quote is opened and never closed, or the file ends in the middle of this row"
+_STRAY_QUOTE = "a quote is missing, or one inside a field is not doubled"
+
+
+class _Overlong(Exception):
+    """The record goes on beyond the limit of a row."""
+
+
+class _Lines:
+    """Feeds the CSV parser, and keeps the lines of its current record so that they can be read again."""
+
+    def __init__(self, source: Iterator[str], skip: int) -> None:
+        self._source = islice(source, skip, None)
+        self._again: deque[str] = deque()
+        self.record: list[str] = []
+        self.first = skip + 1
+        self.size = 0
+        self.ended = False
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = self._again.popleft() if self._again else next(self._source, None)
+        if line is None:
+            self.ended = True
+            raise StopIteration
+        self.record.append(line)
+        self.size += len(line)
+        if self.size > limits.ROW_SIZE:
+            raise _Overlong
+        return line
+
+    def start_record(self) -> None:
+        self.first += len(self.record)
+        self.record = []
+        self.size = 0
+        self.ended = False
+
+    def keep_first_line_only(self) -> None:
+        self._again.extendleft(reversed(self.record[1:]))
+        self.record = self.record[:1]
+
+
+class DelimitedTable(Table):
+    container = "csv"
+    delimiter: str
+
+    def __init__(self, text: TextFile, columns: Columns) -> None:
+        super().__init__(columns)
+        # The parser's limit belongs to the whole process, so it is only ever raised. Ours is checked on each row.
+        csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_SIZE + 1))
+        self.encoding = text.encoding
+        self.delimiter = ","
+        self._text = text
+        self._padded = False
+        self._header_line = self._find_header()
+        self._usual_width = self._find_usual_width()
+
+    def _find_header(self) -> int | None:
+        """Sets the delimiter. Lines are tried one by one, since a title may hold a lone quote."""
+        delimiters = _DELIMITERS
+        candidates: list[list[str]] = []
+        titles = 0
+        for number, line in enumerate(self._text.lines(Notes()), 1):
+            if len(line) > limits.ROW_SIZE:
+                raise limits.row_too_large(self.name, number)
+            line = line[:_LONGEST_HEADER]
+            if is_blank([line.strip(_DELIMITERS + '"\r\n ')]):
+                continue
+            if declared := _SEP_LINE.fullmatch(line):
+                delimiters = declared[1] + _DELIMITERS
+                continue
+            for self.delimiter in delimiters:
+                self._padded = f'"{self.delimiter} "' in line
+                cells = self._split(line)
+                if self._columns.is_header(cells):
+                    self._columns.note_title_rows(titles, number)
+                    return number
+                candidates.append(cells[:1000])
+            titles += 1
+            if titles >= limits.HEADER_SEARCH_ROWS:
+                break
+        if candidates:
+            raise self._columns.no_header(candidates)
+        self.delimiter = ","
+        return None
+
+    def _find_usual_width(self) -> int | None:
+        """The rows' width, where they have empty fields at the end that the header lacks, or the reverse."""
+        if self._header_line is None:
+            return None
+        records = self._records(_Lines(self._text.lines(Notes()), self._header_line - 1))
+        header = self._read_header(next(records))
+        sample = (cells for cells in islice(records, _SAMPLE_ROWS) if isinstance(cells, list) and not is_blank(cells))
+        widths = Counter(len(cells) if is_blank(cells[header.named_width :]) else 0 for cells in sample)
+        # Rows may also be wider by a delimiter in their text, which shifts their fields: all must agree.
+        if len(widths) == 1 and (width := next(iter(widths))) >= header.named_width:
+            return width if width <= len(header.names) or widths[width] > 1 else None
+        return None
+
+    def _read_header(self, cells: list[str] | str) -> Header:
+        if isinstance(cells, str) or not self._columns.is_header(cells):
+            raise InputError(f"{self.name}, line {self._header_line}: a quote is misplaced in the header. Correct it.")
+        return self._columns.header(cells)
+
+    def _split(self, *lines: str) -> list[str]:
+        """The first record's cells, whatever is wrong with its quotes."""
+        return next(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self._padded), [])
+
+    def _records(self, lines: _Lines) -> Iterator[list[str] | str]:
+        """Each record's cells, or why it has none."""
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self._padded, strict=True)
+        while True:
+            lines.start_record()
+            try:
+                yield next(reader)
+            except StopIteration:
+                return
+            except _Overlong:
+                yield _UNCLOSED
+            except csv.Error:
+                yield _UNCLOSED if lines.ended else _STRAY_QUOTE
+
+    def _rows(self, notes: Notes) -> Iterator[Row | RejectedRow]:
+        if self._header_line is None:
+            return
+        lines = _Lines(self._text.lines(notes), self._header_line - 1)
+        records = self._records(lines)
+        header = self._read_header(next(records))
+        widths = {len(header.names), self._usual_width}
+        broken_until = 0
+        allowance = limits.ROW_SIZE
+        for cells in records:
+            record, line = lines.record, lines.first
+            if lines.size > limits.FIELD_BYTES // 4:
+                self._check_size(cells, lines, header)
+            if cells is _STRAY_QUOTE and self.delimiter == "\t" and len(record) == 1:
+                # Many programs write TSV with no quoting, where a text may well start with a quotation.
+                plain = record[0].rstrip("\r\n").split("\t")
+                cells = plain if len(plain) in widths and '""' not in record[0] else cells
+            if isinstance(cells, list):
+                if not (len(cells) in widths and header.has_key(cells)):
+                    if is_blank(cells):
+                        continue
+                    if self._columns.is_header(cells):
+                        # Joined exports may come from two versions of the exporter.
+                        again = self._columns.header(self._split(record[0].lstrip("\ufeff"), *record[1:]))
+                        if again.names != header.names:
+                            header, widths = again, {len(again.names)}
+                        continue
+                if len(cells) in widths and (len(cells) <= len(header.names) or is_blank(cells[len(header.names) :])):
+                    yield self._row(cells, lines, header, notes)
+                    continue
+
+            allowance += len(record[0]) - (lines.size - len(record[0])) // 4
+            if allowance < 0:
+                raise InputError(f"{self.name}, line {line}: too many quotes are misplaced. Export the file again.")
+            # The rest of a rejected row's own text is not another row.
+            if line > broken_until or header.has_key(self._split(record[0])):
+                yield rejected(line, _fault(cells, record, header), "".join(record[:10]))
+            broken_until = max(broken_until, line + len(record) - 1)
+            lines.keep_first_line_only()
+
+    def _row(self, cells: list[str], lines: _Lines, header: Header, notes: Notes) -> Row | RejectedRow:
+        record = lines.record
+        text = "".join(record)
+        unterminated = not text.endswith(("\n", "\r", '"'))
+        if is_damaged(text):
+            return rejected(lines.first, CUT if unterminated and is_damaged(text[-1]) else DAMAGED, text)
+        if len(record) > 1 and self._holds_rows(record, header):
+            notes.add("A quoted field holds lines that look like other rows: check for a lost quote", lines.first)
+        return Row(lines.first, header.values(cells), unterminated)
+
+    def _holds_rows(self, record: list[str], header: Header) -> bool:
+        whole = (line for line in record[1:100] if line.count(self.delimiter) >= header.named_width - 1)
+        return any(header.has_key(self._split(line)) for line in whole)
+
+    def _check_size(self, cells: list[str] | str, lines: _Lines, header: Header) -> None:
+        if isinstance(cells, list) and len(cells) == len(header.names):
+            limits.check_fields(cells, self.name, lines.first)
+        elif len(lines.record[-1]) > limits.ROW_SIZE or not self._holds_rows(lines.record, header):
+            if lines.size > limits.ROW_SIZE:
+                raise limits.row_too_large(self.name, lines.first)
+            fields = self._split(*lines.record) if isinstance(cells, str) else cells
+            limits.check_fields(fields, self.name, lines.first)
+
+
+def _fault(cells: list[str] | str, record: list[str], header: Header) -> str:
+    if isinstance(cells, str):
+        return cells
+    count = f"it has {len(cells):,} field{'s' if len(cells) > 1 else ''}, and the header has {len(header.names)}"
+    if len(cells) < len(header.names) and not record[-1].endswith(("\n", "\r")):
+        return f"{count}: {CUT}"
+    return count

@@ -1,0 +1,59 @@
+"""What every container gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.tweet import RejectedRow
+from freemind_dagster.ingest.notes import Notes
+from freemind_dagster.ingest.tables.header import Columns
+
+DAMAGED = "it holds bytes or escapes that are not whole characters"
+CUT = "the file ends in the middle of this row"
+
+
+class Row(NamedTuple):
+    """`values` go by column name. An empty cell is "", and JSON's null is absent or None."""
+
+    line: int
+    values: dict[str, str | None]
+    unterminated: bool = False
+    """Neither a quote nor a line end follows, so the last value may be cut short."""
+
+
+class Table(ABC):
+    """A file's rows under its header. They can be read many times, also by two loops at once."""
+
+    container: str
+    encoding: str | None = None
+    delimiter: str | None = None
+
+    def __init__(self, columns: Columns) -> None:
+        self.name = columns.file_name
+        self.notes = columns.notes
+        self._columns = columns
+
+    @property
+    def columns(self) -> list[str]:
+        """Column names in file order: none for an empty file. Later rows may add some."""
+        return list(self._columns.found)
+
+    def rows(self, *, quiet: bool = False) -> Iterator[Row | RejectedRow]:
+        """Streams the rows. A `quiet` pass adds nothing to `notes`."""
+        with reading(self.name):
+            yield from self._rows(Notes() if quiet else self.notes)
+
+    @abstractmethod
+    def _rows(self, notes: Notes) -> Iterator[Row | RejectedRow]: ...
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise InputError(f"{name} does not exist. Check the path.") from error
+    except OSError as error:
+        raise InputError(f"{name} can't be read: {error.strerror or error}. Check the file and its rights.") from error

@@ -1,23 +1,128 @@
-"""A user's home folder: where each thing lives."""
+"""A user's home folder: where each thing lives, and who may write to it."""
 
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
+from freemind_dagster.domain.errors import FreeMindError, InputError
+from freemind_dagster.storage.files import disk_error
 from freemind_dagster.storage.journal import Journal
+from freemind_dagster.storage.warehouse import Opener, Warehouse
+
+
+class HomeBusy(FreeMindError):
+    """Another process holds the home's lock."""
 
 
 @dataclass(frozen=True)
 class Home:
     root: Path
+    opener: Opener | None = None
+
+    @property
+    def published(self) -> Path:
+        return self.root / "freemind.duckdb"
+
+    @property
+    def inbox(self) -> Path:
+        return self.root / "inbox"
+
+    @property
+    def kept(self) -> Path:
+        return self.root / "kept"
 
     @property
     def state(self) -> Path:
         return self.root / "state"
 
     @property
+    def sources(self) -> Path:
+        return self.state / "sources"
+
+    @property
     def models(self) -> Path:
         return self.state / "models"
 
     @property
+    def dagster(self) -> Path:
+        return self.state / "dagster"
+
+    @property
+    def scratch(self) -> Path:
+        """Working files of whoever holds the lock."""
+        return self.state / "scratch"
+
+    @property
     def journal(self) -> Journal:
         return Journal(self.state / "journal.sqlite")
+
+    @property
+    def warehouse(self) -> Warehouse:
+        return Warehouse(self.state / "warehouse.duckdb", self.opener)
+
+    def source_files(self, sha256: str) -> tuple[Path, Path]:
+        """An import's byte copy, and the file that replaces it once somebody's rows have been erased."""
+        return self.sources / sha256, self.sources / f"{sha256}.parquet"
+
+    def exists(self) -> bool:
+        return self.journal.path.exists() or self.warehouse.exists()
+
+    def require(self) -> None:
+        if not self.exists():
+            raise InputError(f"Nothing has been imported into {self.root}. Start with `freemind run FILE`.")
+
+    def create(self) -> None:
+        if self.root.exists() and not self.root.is_dir():
+            raise InputError(f"The home {self.root} is a file. Give a folder with --home or FREEMIND_HOME.")
+        with self._disk_errors():
+            for folder in (self.inbox, self.sources):
+                folder.mkdir(parents=True, exist_ok=True)
+
+    @contextmanager
+    def lock(self, say: Callable[[str], None], *, wait: bool = True) -> Iterator[None]:
+        """Be the one process that writes the warehouse and publishes. A killed holder frees the lock."""
+        self.create()
+        lock = FileLock(self.state / "run.lock")
+        with self._disk_errors():
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                if not wait:
+                    raise HomeBusy(f"Another run is using {self.root}.") from None
+                say(f"Another run is using {self.root}; waiting for it to end.")
+                lock.acquire()
+            try:
+                shutil.rmtree(self.scratch, ignore_errors=True)
+                self.scratch.mkdir()
+                yield
+            finally:
+                shutil.rmtree(self.scratch, ignore_errors=True)
+                lock.release()
+
+    @contextmanager
+    def own_dagster(self) -> Iterator[None]:
+        """Be the one long-lived user of Dagster's files: `freemind ui`, or whoever must delete them."""
+        self.create()
+        lock = FileLock(self.state / "ui.lock")
+        with self._disk_errors():
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                raise HomeBusy(f"`freemind ui` is running on {self.root}. Stop it first.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _disk_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise disk_error(error.filename or self.root, error.strerror or str(error)) from error

@@ -8,7 +8,7 @@ _VERSION_1 = (
     "CREATE TABLE withdrawals (import_id INTEGER PRIMARY KEY REFERENCES imports, withdrawn_at TEXT NOT NULL)",
     # What became of each version of a file in the inbox, so that it is read once.
     """CREATE TABLE inbox_files (
-        name TEXT NOT NULL, size INTEGER NOT NULL, modified_ns INTEGER NOT NULL, sha256 TEXT, refusal TEXT,
+        name TEXT NOT NULL, size INTEGER NOT NULL, modified_ns INTEGER NOT NULL, refusal TEXT,
         options TEXT NOT NULL)""",
     # A model's answers. `key` hashes all that shaped the request; the latest row of a key is the current one.
     """CREATE TABLE answers (
@@ -18,10 +18,14 @@ _VERSION_1 = (
     # Which paid label each tweet carries. `row` is the label table's row as JSON, or NULL once a free one replaced it.
     """CREATE TABLE paid_labels (
         id INTEGER PRIMARY KEY AUTOINCREMENT, tweet_id TEXT NOT NULL, label TEXT NOT NULL, row TEXT)""",
+    "CREATE INDEX paid_labels_by_tweet ON paid_labels (label, tweet_id)",
+    # The fingerprint of each file that FreeMind published, to tell it from one that somebody has changed.
+    "CREATE TABLE publications (fingerprint TEXT NOT NULL, published_at TEXT NOT NULL)",
     # Each state of each run, as JSON; the latest row of a run is the current one.
     "CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, dagster_run_id TEXT NOT NULL, record TEXT NOT NULL)",
     # People to keep out of imports: a hash of their handle or user id, which are not kept.
-    "CREATE TABLE forgotten (digest TEXT PRIMARY KEY, forgotten_at TEXT NOT NULL)",
+    # `erased_at` is NULL until the erasure has gone through every file.
+    "CREATE TABLE forgotten (digest TEXT PRIMARY KEY, forgotten_at TEXT NOT NULL, erased_at TEXT)",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1]

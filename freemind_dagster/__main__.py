@@ -1,0 +1,3 @@
+from freemind_dagster.cli.main import main
+
+main()

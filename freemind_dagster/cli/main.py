@@ -1,0 +1,41 @@
+"""The `freemind` command."""
+
+import importlib
+import os
+import sys
+
+import typer
+
+from freemind_dagster.cli.options import flags_before_the_command
+from freemind_dagster.cli.output import say
+from freemind_dagster.domain.errors import FreeMindError
+
+# Each is a module of this package, with a function or a group of commands of the same name.
+COMMANDS = ("run", "inspect", "sql", "ui", "doctor", "plan", "sources", "rebuild", "forget")
+
+
+def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback(help="Turn an export of tweets sent to Free into checked labels.")(flags_before_the_command())
+    for name in names:
+        command = getattr(importlib.import_module(f"{__package__}.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    # Loading only the command that is asked for keeps the quick ones quick.
+    named = tuple(name for name in COMMANDS if name in sys.argv[1:]) if sys.argv[1:2] != ["--help"] else ()
+    try:
+        build_app(named or COMMANDS)(prog_name="freemind")
+    except FreeMindError as error:
+        say(f"Error: {error}")
+        sys.exit(error.exit_code)
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        say(f"Error: {error}")
+        sys.exit(1)

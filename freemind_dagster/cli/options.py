@@ -1,0 +1,120 @@
+"""Every setting as a flag, generated from `Settings`."""
+
+import inspect
+import json
+from collections.abc import Callable
+from datetime import date
+from functools import wraps
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import typer
+from pydantic.fields import FieldInfo
+
+from freemind_dagster.domain.errors import FreeMindError, InputError
+from freemind_dagster.domain.window import Window
+from freemind_dagster.settings import Settings, flag, load_settings, variable
+
+Command = Callable[..., None]
+
+FLAGS = [name for name in Settings.model_fields if name != "api_key"]
+READING = ("timezone", "date_order")
+
+FirstDay = Annotated[str | None, typer.Option("--from", metavar="DAY", help="Only days from this one, as YYYY-MM-DD.")]
+LastDay = Annotated[str | None, typer.Option("--to", metavar="DAY", help="Only days up to this one, included.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Don't ask first.")]
+
+
+def parse_day(text: str, what: str = "DAY") -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"{what}: {text!r} is not a day. Write it as YYYY-MM-DD, such as 2024-07-19.") from None
+
+
+def parse_window(first: str | None, last: str | None) -> Window:
+    window = Window(parse_day(first, "--from") if first else None, parse_day(last, "--to") if last else None)
+    if window.first and window.last and window.first > window.last:
+        raise InputError(f"--from {first} is after --to {last}.")
+    return window
+
+
+def confirm(question: str, yes: bool) -> None:
+    try:
+        agreed = yes or typer.confirm(question, err=True)
+    except typer.Abort:
+        agreed = False
+    if not agreed:
+        raise FreeMindError("Nothing was changed. To go ahead without being asked, add --yes.")
+
+
+def as_variables(settings: Settings) -> dict[str, str]:
+    """What a child process needs to get the same settings: the home, and whatever came from a flag."""
+    unflagged = load_settings(home=settings.home)
+    flagged = ["home", *(name for name in FLAGS if getattr(settings, name) != getattr(unflagged, name))]
+    values = {variable(name): getattr(settings, name) for name in flagged}
+    return {name: json.dumps(value) if isinstance(value, tuple) else str(value) for name, value in values.items()}
+
+
+def with_settings(*shown: str) -> Callable[[Command], Command]:
+    """Give a command its first parameter, `settings`. It takes every flag; its help lists --home and those `shown`."""
+
+    def decorate(command: Command) -> Command:
+        own = dict(inspect.signature(command).parameters)
+        del own["settings"]
+        wants_context = own.pop("context", None) is not None
+
+        @wraps(command)
+        def wrapper(context: typer.Context, **arguments: Any) -> None:
+            settings = load_settings(**_gather_flags(context, arguments))
+            command(settings, **arguments, **({"context": context} if wants_context else {}))
+
+        return _sign(wrapper, list(own.values()), shown)
+
+    return decorate
+
+
+def flags_before_the_command() -> Command:
+    """So that `freemind --home X run` means what `freemind run --home X` does."""
+
+    def remember(context: typer.Context, **flags: Any) -> None:
+        _gather_flags(context, flags)
+
+    return _sign(remember, [], ())
+
+
+def _gather_flags(context: typer.Context, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Move the settings' flags out of `arguments`, and add them to those given earlier on the line."""
+    flags: dict[str, Any] = context.ensure_object(dict)
+    flags.update({name: value for name in FLAGS if (value := arguments.pop(name)) is not None})
+    return flags
+
+
+def _sign(function: Command, own: list[inspect.Parameter], shown: tuple[str, ...]) -> Command:
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [
+        inspect.Parameter("context", keyword, annotation=typer.Context),
+        *(parameter.replace(kind=keyword) for parameter in own),
+        *(inspect.Parameter(name, keyword, default=None, annotation=_option(name, shown)) for name in FLAGS),
+    ]
+    function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return function
+
+
+def _option(name: str, shown: tuple[str, ...]) -> Any:
+    field = Settings.model_fields[name]
+    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    option = typer.Option(
+        flag(name),
+        help=field.description,
+        metavar="|".join(choices) or "VALUE",
+        show_default=default_text(field) or False,
+        hidden=name not in ("home", *shown),
+        rich_help_panel="Settings",
+    )
+    return Annotated[str | None, option]
+
+
+def default_text(field: FieldInfo) -> str:
+    default = field.get_default(call_default_factory=True)
+    return ",".join(default) if isinstance(default, tuple) else "" if default in (None, {}) else str(default)

@@ -1,0 +1,32 @@
+"""The steps of the flow and what each reads. A step's name is also its asset's and its table's."""
+
+from freemind_dagster.domain.labels import FIRST_LABELS, Label
+
+LABEL_STEP: dict[Label, str] = {
+    **{label: f"labels_{label}" for label in FIRST_LABELS},
+    "score_gravite": "labels_gravite",
+}
+_FIRST_STEPS = tuple(LABEL_STEP[label] for label in FIRST_LABELS)
+
+PUBLISHED = "published"
+
+# In an order that can be run from top to bottom.
+UPSTREAM: dict[str, tuple[str, ...]] = {
+    "raw_tweets": (),
+    "deduped_tweets": ("raw_tweets",),
+    "daily_stats": ("deduped_tweets",),
+    "tweet_context": ("deduped_tweets",),
+    **dict.fromkeys(_FIRST_STEPS, ("tweet_context",)),
+    "labels_gravite": _FIRST_STEPS,
+    "checked_labels": tuple(LABEL_STEP.values()),
+    "tweets_enriched": ("checked_labels",),
+    PUBLISHED: ("tweets_enriched", "daily_stats"),
+}
+
+
+def ancestors(step: str) -> set[str]:
+    return {name for parent in UPSTREAM[step] for name in (parent, *ancestors(parent))}
+
+
+def descendants(step: str) -> set[str]:
+    return {name for name in UPSTREAM if step in ancestors(name)}

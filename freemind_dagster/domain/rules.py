@@ -1,0 +1,37 @@
+"""The checker's rules, in the order in which they apply, and the values that they turn on."""
+
+from collections.abc import Iterable
+from enum import Enum
+
+from freemind_dagster.domain.trace import Status
+
+UNTYPED = ("information", "autre")
+HAPPY = ("legerement_positif", "positif", "tres_positif")
+MAX_WARNINGS = 2
+
+
+class Rule(Enum):
+    INVALID_OUTPUT = ("fail", "An agent's answer is not JSON, lacks its key or is outside its domain.")
+    NOT_USEFUL = ("ok", "A tweet that is not useful becomes retour_client, autre, 0.")
+    MISSING_CATEGORY = ("warn", "A useful tweet has no categorie.")
+    CONTEXT_INCIDENT = ("warn", "The context speaks of an incident, but type_probleme is not panne.")
+    INCIDENT_RETWEET = ("warn", "A retweet of an incident account is not categorie probleme.")
+    PROBLEM_WITHOUT_TYPE = ("warn", "A probleme has type_probleme information or autre.")
+    HAPPY_OUTAGE_QUESTION = ("warn", "A question about a panne has a positive sentiment.")
+    OUTRAGE_TOO_MILD = ("warn", "An outrage_critique scores under 7, and is raised to 7.")
+    GRAVITY_RANGE = ("ok", "The score is outside its sentiment's range, and is moved to the nearest end.")
+    TOO_MANY_WARNINGS = ("fail", "Three warnings or more.")
+
+    def __init__(self, flag: Status, description: str) -> None:
+        self.flag = flag
+        self.description = description
+
+
+def flagged(flag: Status) -> list[str]:
+    """The names of the rules that raise this flag."""
+    return [rule.name for rule in Rule if rule.flag == flag]
+
+
+def worst_flag(rules: Iterable[Rule]) -> Status:
+    flags = {rule.flag for rule in rules}
+    return "fail" if "fail" in flags else "warn" if "warn" in flags else "ok"

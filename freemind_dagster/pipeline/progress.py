@@ -1,0 +1,38 @@
+"""Progress as plain lines, which suit a terminal, a log file and Dagster's UI alike."""
+
+import time
+from collections.abc import Callable
+
+Say = Callable[[str], None]
+
+_SECONDS_BETWEEN_LINES = 5
+
+
+class Progress:
+    def __init__(self, say: Say, what: str, total: int | None = None) -> None:
+        self._say, self._what, self._total = say, what, total
+        self._done = 0
+        self._started = self._said = time.monotonic()
+
+    def advance(self) -> None:
+        self._done += 1
+        now = time.monotonic()
+        if now - self._said < _SECONDS_BETWEEN_LINES:
+            return
+        self._said = now
+        rate = self._done / (now - self._started)
+        if self._total is None:
+            self._say(f"  {self._what}: {self._done:,}, {rate:,.0f} a second")
+        else:
+            left = duration((self._total - self._done) / rate)
+            self._say(f"  {self._what}: {self._done:,} of {self._total:,}, {rate:,.1f} a second, {left} left")
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,19 @@
+"""The last step."""
+
+from freemind_dagster.pipeline.run import Run
+from freemind_dagster.storage import changes, publishing, runs
+
+
+def publish(run: Run) -> None:
+    """Publish the whole warehouse, and clear the days that every step has finished."""
+    home = run.home
+    run.say("published: rechecking every day")
+    earlier = [record for record in runs.every(home.journal) if record.dagster_run_id != run.dagster_run_id]
+    with home.warehouse.write() as db:
+        runs.mirror(db, [*earlier, run.record("published")])
+        changes.mark_unpublished(db)
+    if kept := publishing.publish(home):
+        run.say(f"{home.published.name} had been changed, or was open for writing. That version is now {kept}.")
+    run.published = True
+    with home.warehouse.write() as db:
+        changes.mark_published(db)

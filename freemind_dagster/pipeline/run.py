@@ -1,0 +1,98 @@
+"""One run of the pipeline: what its steps share, and its record."""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from functools import cached_property
+from typing import Self
+
+from freemind_dagster.agents.choice import choose_labeller
+from freemind_dagster.agents.interface import Labeller
+from freemind_dagster.domain import bundle
+from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.domain.run_record import RunRecord
+from freemind_dagster.domain.tweet import DAY_ZONE
+from freemind_dagster.domain.window import Window
+from freemind_dagster.pipeline.progress import Say, counted
+from freemind_dagster.settings import Settings
+from freemind_dagster.storage import changes, runs
+from freemind_dagster.storage.db import Days, Db
+from freemind_dagster.storage.home import Home
+
+
+@dataclass
+class Run:
+    """To be used while holding the home's lock."""
+
+    settings: Settings
+    home: Home
+    say: Say
+    relabel: bool = False
+    only_changed: bool = True
+    window: Window = field(default_factory=Window)
+    dagster_run_id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    tally: Counter[str] = field(default_factory=Counter)
+    published: bool = False
+    failure: Exception | None = None
+
+    @cached_property
+    def run_id(self) -> str:
+        return f"{self.started_at.astimezone(DAY_ZONE):%Y%m%d-%H%M}-{bundle.commit()}"
+
+    @cached_property
+    def labeller(self) -> Labeller:
+        return choose_labeller(self.settings, self.home, relabel=self.relabel)
+
+    @cached_property
+    def _changed_days(self) -> frozenset[date]:
+        with self.home.warehouse.read() as db:
+            return frozenset(changes.changed_days(db))
+
+    def select(self, offered: Days) -> list[date]:
+        """The days to work on. A range of partitions also holds days that nothing has changed."""
+        days = self.window.select(offered)
+        return [day for day in days if day in self._changed_days] if self.only_changed else days
+
+    @contextmanager
+    def step(self, name: str, days: Days) -> Iterator[Db]:
+        """A step's rows and the note that it is done are one transaction."""
+        self.say(f"{name}: {counted(len(days), 'day')}")
+        self.tally["days"] = max(self.tally["days"], len(days))
+        with self.home.warehouse.write() as db:
+            changes.step_started(db, name, days)
+            yield db
+            changes.step_done(db, name, days)
+
+    @contextmanager
+    def recorded(self) -> Iterator[Self]:
+        # Written first, and replaced at the end: a run that is killed can't say so itself.
+        runs.add(self.home.journal, self.record("killed").model_copy(update={"ended_at": None}))
+        try:
+            yield self
+        finally:
+            with suppress(FreeMindError):  # on a full disk, the run's own error is the one to show
+                runs.add(self.home.journal, self.record("published" if self.published else "unpublished"))
+
+    def record(self, status: str) -> RunRecord:
+        answers = self.tally["answers"]
+        return RunRecord.model_validate(
+            {
+                "run_id": self.run_id,
+                "dagster_run_id": self.dagster_run_id,
+                "started_at": self.started_at,
+                "ended_at": datetime.now(UTC),
+                "status": status,
+                "backend": self.settings.backend,
+                "llm_model": self.labeller.model,
+                "prompt_version": self.labeller.prompt_version,
+                "days": self.tally["days"],
+                "labelled": self.tally["labelled"],
+                "labelled_by_rule": self.tally["labelled_by_rule"],
+                "coverage": 1 - self.tally["invalid"] / answers if answers else None,
+                **self.labeller.usage(),
+            }
+        )

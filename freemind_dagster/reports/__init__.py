@@ -1,0 +1,1 @@
+"""Statistics, evaluation, briefs and exports."""

@@ -1,0 +1,45 @@
+"""What the checker needs to know about a tweet's context."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from freemind_dagster.domain.text import decode
+from freemind_dagster.domain.tweet import Accounts, handle_key
+
+_INCIDENT_WORDING = re.compile(r"\b(?:pannes?|incidents?|ruptures?\s+(?:de\s+)?fibres?)\b", re.IGNORECASE)
+_RETWEET = re.compile(r"RT @(\w+):")
+
+
+class Facts(NamedTuple):
+    incident_wording: bool = False
+    """In the parent, or in a reference by an incident account."""
+    incident_author: bool = False
+    """The parent or a reference is by an incident account."""
+    incident_retweet: bool = False
+
+
+def has_incident_wording(text: str | None) -> bool:
+    return text is not None and _INCIDENT_WORDING.search(decode(text)) is not None
+
+
+def facts_of(
+    accounts: Accounts,
+    *,
+    full_text: str = "",
+    ctx_before: str | None = None,
+    parent_author: str | None = None,
+    retweeted_author: str | None = None,
+    ref_authors: Sequence[str] | None = None,
+    ref_texts: Sequence[str] | None = None,
+) -> Facts:
+    def announces(author: str | None) -> bool:
+        return author is not None and handle_key(author) in accounts.incident
+
+    notices = [text for author, text in zip(ref_authors or (), ref_texts or (), strict=True) if announces(author)]
+    prefix = _RETWEET.match(full_text)
+    return Facts(
+        incident_wording=has_incident_wording(ctx_before) or any(map(has_incident_wording, notices)),
+        incident_author=announces(parent_author) or bool(notices),
+        incident_retweet=announces(retweeted_author) or (prefix is not None and announces(prefix[1])),
+    )

@@ -1,0 +1,58 @@
+"""What the checker reads, and the final table made from what it wrote."""
+
+from collections.abc import Iterator
+
+from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
+from freemind_dagster.storage.db import IN_DAYS, Days, Db, Row
+from freemind_dagster.storage.labels import joined
+from freemind_dagster.storage.tables import ENRICHED
+
+_ANSWERS = ", ".join(
+    f"l_{label}.{label}, l_{label}.error AS {label}_error, l_{label}.raw_answer AS {label}_raw" for label in LABELS
+)
+_CASES = f"""
+SELECT t.id, t.day, left(t.full_text, 64) AS text_start, c.ctx_before, c.parent_author, c.retweeted_author,
+       c.ref_authors, c.ref_texts, {_ANSWERS}
+FROM deduped_tweets t JOIN tweet_context c ON c.id = t.id {joined(LABELS)}
+WHERE t.day {IN_DAYS}
+"""
+
+
+def _lowest(*labels: str) -> str:
+    """Unknown as soon as one is: `least` alone would pass over a NULL."""
+    values = [f"l_{label}.confidence" for label in labels]
+    return f"CASE WHEN {' + '.join(values)} IS NOT NULL THEN least({', '.join(values)}) END"
+
+
+def _distinct(column: str) -> str:
+    values = ", ".join(f"l_{label}.{column}" for label in LABELS)
+    return f"nullif(array_to_string(list_sort(list_distinct([{values}])), ', '), '')"
+
+
+# The five label tables are narrowed first, so that no join has to hold their rows beside the texts.
+_ENRICHED = f"""
+WITH provenance AS MATERIALIZED (
+    SELECT t.id,
+           CASE WHEN t.utile IS false THEN {_lowest("utile", "sentiment")} ELSE {_lowest(*FIRST_LABELS)} END
+               AS confidence,
+           l_utile.label_source, {_distinct("llm_model")} AS llm_model,
+           {_distinct("prompt_version")} AS prompt_version,
+           greatest({", ".join(f"l_{label}.run_id" for label in LABELS)}) AS run_id
+    FROM checked_labels t {joined(LABELS)} WHERE t.day {IN_DAYS}
+)
+SELECT t.* EXCLUDE (import_id, position), c.ctx_before, c.ctx_after, c.ctx_refs,
+       k.* EXCLUDE (id, day, rules_fired), p.* EXCLUDE (id)
+FROM deduped_tweets t JOIN tweet_context c ON c.id = t.id JOIN checked_labels k ON k.id = t.id
+JOIN provenance p ON p.id = t.id
+WHERE t.day {IN_DAYS} ORDER BY t.created_at, t.id
+"""
+
+
+def cases(db: Db, days: Days) -> Iterator[list[Row]]:
+    """The tweets that have their five answers, in batches."""
+    for batch in db.batches(_CASES, 20_000, days=days):
+        yield batch.to_pylist()
+
+
+def enrich(db: Db, days: Days) -> None:
+    db.replace_days(ENRICHED, _ENRICHED, days=days)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from freemind_dagster.agents import outputs
 from freemind_dagster.agents.prompts import CONTEXT_FIELDS
 from freemind_dagster.agents.record import MOST_ATTEMPTS, Record
-from freemind_dagster.agents.team import SCORE, Agent, Task
+from freemind_dagster.agents.team import SCORE, Agent
 from freemind_dagster.backends.chat import ChatRequest, Completion, Message
 from freemind_dagster.backends.faults import CrashedError, RefusedError, TooLongError
 from freemind_dagster.backends.server import ModelServer
-from freemind_dagster.backends.usage import Usage
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.labels import Label
 from freemind_dagster.storage.answers import AnswerStore
@@ -30,34 +30,34 @@ class Memory:
     retry_invalid: bool
     context_tokens: int
 
-    def recall(self, key: str, tweet_id: str) -> tuple[Record, bool]:
-        """Where the request stands, and whether it was another run or another tweet that paid for it."""
+    def recall(self, key: str) -> tuple[Record, str | None]:
+        """Where the request stands, and the tweet for which this run paid for it, if it did."""
         stored = self.store.get(key)
         if stored is None:
-            return Record(), False
+            return Record(), None
         record = Record.from_json(stored.answer)
         if record.shortened_for not in (None, self.context_tokens):
-            return Record(), False
+            return Record(), None
         old = stored.id <= self.earlier
         if old and self.retry_invalid and record.settled and record.problems:
-            return Record(record.valid, shortened_for=record.shortened_for, crashed=record.crashed), False
-        return record, old or stored.tweet_id != tweet_id
+            return Record(record.valid, shortened_for=record.shortened_for, crashed=record.crashed), None
+        return record, None if old else stored.tweet_id
 
 
 @dataclass(frozen=True)
 class Asker:
     server: ModelServer
     memory: Memory
-    usage: Usage
     answer_tokens: int
 
-    def ask(self, task: Task, key: str) -> Mapping[Label, Answer]:
-        """Raises `CrashedError` when the tweet must wait for the next run, and `FreeMindError` when all must."""
-        agent, question, counted = task
-        record, spared = self.memory.recall(key, question.id)
-        if record.settled and spared and counted:
-            self.usage.spared()
+    def ask(self, agent: Agent, question: Question, key: str) -> tuple[Mapping[Label, Answer], str | None]:
+        """The answers, and the tweet for which this run paid for them, if it did.
+
+        Raises `CrashedError` when the tweet must wait for the next run, and `FreeMindError` when all must.
+        """
+        record, payer = self.memory.recall(key)
         while not record.settled:
+            payer = question.id
             try:
                 self._learn(record, agent, self._complete(record, agent, question))
             except (TooLongError, RefusedError) as error:
@@ -67,7 +67,7 @@ class Asker:
                     raise
                 _give_up(record, agent, str(error))
             self.memory.store.add(key, question.id, record.to_json())
-        return record.answers
+        return record.answers, payer
 
     def _complete(self, record: Record, agent: Agent, question: Question) -> Completion:
         room = self.answer_tokens
@@ -127,4 +127,5 @@ def _shorter(question: Question) -> Iterator[Question]:
     """The question with less and less context, then none. `full_text` stays whole."""
     longest = max(len(getattr(question, name) or "") for name in CONTEXT_FIELDS)
     for limit in sorted({longest // 2, longest // 4, 0} - {longest}, reverse=True):
-        yield replace(question, **{name: (getattr(question, name) or "")[:limit] for name in CONTEXT_FIELDS})  # type: ignore[arg-type]
+        cut: dict[str, Any] = {name: (getattr(question, name) or "")[:limit] for name in CONTEXT_FIELDS}
+        yield replace(question, **cut)

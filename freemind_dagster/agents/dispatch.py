@@ -125,16 +125,15 @@ class Dispatcher:
                 return
             self._twins[key] = []
         answers: Mapping[Label, Answer] = {}
-        crash = None
+        payer = crash = None
         try:
-            answers = self._asker.ask(task, key)
+            answers, payer = self._asker.ask(task.agent, task.question, key)
         except CrashedError as error:
             crash = error
         with self._changed:
-            self._close_task(tweet, answers, crash)
-            for twin, its_task in self._twins.pop(key):
-                if its_task.counted and not crash:
-                    self._asker.usage.spared()
+            for twin, its_task in [(tweet, task), *self._twins.pop(key)]:
+                if its_task.counted and twin.question.id != payer and not crash:
+                    self._asker.server.usage.spared()
                 self._close_task(twin, answers, crash)
 
     def _close_task(self, tweet: _Tweet, answers: Mapping[Label, Answer], crash: CrashedError | None) -> None:

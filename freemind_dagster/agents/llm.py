@@ -38,7 +38,7 @@ class LlmLabeller:
 
     def answer(self, questions: Iterable[Question], labels: Sequence[Label]) -> Generator[Answered, None, None]:
         with self.memory() as memory:
-            asker = Asker(ModelServer(self.endpoint, self._usage), memory, self._usage, self._answer_tokens)
+            asker = Asker(ModelServer(self.endpoint, self._usage), memory, self._answer_tokens)
             yield from Dispatcher(self.team, asker, labels).run(questions)
 
     def usage(self) -> Mapping[str, float | None]:

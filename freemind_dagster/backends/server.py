@@ -62,7 +62,7 @@ class ModelServer:
         self.endpoint = endpoint
         self.dropped: frozenset[str] = frozenset()
         """The optional parameters that this server turned out to reject."""
-        self._usage = usage
+        self.usage = usage
         self._wire = WIRES[endpoint.backend]
         self._connections = Connections(endpoint.url, endpoint.key)
         self._throttle = Throttle(endpoint.concurrency)
@@ -172,7 +172,7 @@ class ModelServer:
                 raise Fault("the reply is not a chat completion", 200) from None
             self._heard_at, self._failing_since = time.monotonic(), None
             latency, company = time.monotonic() - started, max(company, self._throttle.in_flight)
-        self._usage.answered(completion, latency)
+        self.usage.answered(completion, latency)
         # Ollama's /v1 route has no way to refuse a long prompt: it keeps exactly as much as fills the context.
         if completion.prompt_tokens == self.endpoint.context_tokens:
             raise TooLongError("The prompt is too long for the model (the server dropped part of it).")

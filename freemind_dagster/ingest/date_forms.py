@@ -34,6 +34,7 @@ _FILLER = re.compile(
     r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|(?:lun|mer|jeu|ven|sam)(?:|di|credi|dredi|edi)"
     r"|mardi|dim|dimanche|le|a|at|of)\b\.?|(?<=\d)(?:st|nd|rd|th|er)\b|\(.*\)|\[.*\]|^mar\.(?= \d+ [a-z])"
 )
+_ACCENT = re.compile("[\u0300-\u036f]")
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2}
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z| ?[+-]\d\d(?::?[0-5]\d)?)?", re.ASCII)
@@ -57,6 +58,15 @@ class Written(NamedTuple):
     has_time: bool = True
 
 
+def parse_exact(text: str) -> datetime | None:
+    """The quick way for an ISO date with an offset, the exporter's default."""
+    try:
+        moment = datetime.fromisoformat(text) if _ISO.fullmatch(text) else None
+    except ValueError:
+        return None
+    return moment if moment and moment.tzinfo else None
+
+
 def parse_date(text: str) -> Written | None:
     if len(text) > _LONGEST:
         return None
@@ -64,7 +74,7 @@ def parse_date(text: str) -> Written | None:
         if _ISO.fullmatch(text):
             return Written("ISO", {"": datetime.fromisoformat(text)})
         letters = unicodedata.normalize("NFKD", text.lower().replace("−", "-").strip("='\""))
-        text = " ".join("".join(letter for letter in letters if not unicodedata.combining(letter)).split())
+        text = " ".join(_ACCENT.sub("", letters).split())
         return _from_number(text) or _from_parts(text)
     except ValueError:
         return None

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.tweet import DateOrder
-from freemind_dagster.ingest.date_forms import Written, parse_date
+from freemind_dagster.ingest.date_forms import Written, parse_date, parse_exact
 from freemind_dagster.ingest.notes import BadRow, Notes, quoted
 from freemind_dagster.ingest.values import present
 
@@ -70,6 +70,9 @@ class Dates:
 
     def read(self, cell: str | None, tweet_id: str, line: int) -> datetime:
         """The moment, in UTC."""
+        if cell and (exact := parse_exact(cell)) and exact.year in _YEARS:
+            self._forms["ISO", True] = None
+            return exact.astimezone(UTC)
         text = present(cell)
         if text is None:
             return self._from_id(tweet_id, line)

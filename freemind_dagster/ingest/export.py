@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field
 from freemind_dagster.domain.tweet import MAIN_COLUMNS, REQUIRED_COLUMNS, DateOrder, RejectedRow, Tweet
 from freemind_dagster.ingest import limits
 from freemind_dagster.ingest.dates import Dates
+from freemind_dagster.ingest.id_census import LINK_COLUMNS, best_id
 from freemind_dagster.ingest.id_forms import status_id
-from freemind_dagster.ingest.ids import LINK_COLUMNS, Ids, best_id
+from freemind_dagster.ingest.ids import Ids
 from freemind_dagster.ingest.notes import BadRow, quoted, rejected
 from freemind_dagster.ingest.tables.detect import open_table
 from freemind_dagster.ingest.tables.table import CUT, Row
@@ -23,9 +24,9 @@ _PARSERS: dict[str, Callable[[str], int | bool | None]] = {
     if field.annotation in (int | None, bool | None)
 }
 # Nearly every cell is one of these, and looking it up is several times faster than parsing it.
-_USUAL_VALUES: dict[object, dict[str, int | bool | None]] = {
-    parse_count: {"null": None, "": None, **{str(number): number for number in range(1000)}},
-    parse_boolean: {"null": None, "": None, "true": True, "false": False},
+_USUAL_VALUES = {
+    column: {cell: parse(cell) for cell in ("null", "true", "false", *map(str, range(200)))}
+    for column, parse in _PARSERS.items()
 }
 _LOST_WITHOUT = {
     "name": "authors are shown by their handle alone",
@@ -135,15 +136,15 @@ class Export:
         if not handle:
             self._notes.add("Some tweets have no screen_name: their author is unknown", line)
         if user := present(values.get("user_id")):
-            fields["user_id"] = self._ids.user(user, line)
+            fields["user_id"] = self._ids.user(user, row)
         for column in LINK_COLUMNS:
-            if link := present(values.get(column)):
+            if (link := values.get(column)) != "null" and (link := present(link)):
                 fields[column] = self._ids.link(column, link, tweet_id, line)
         for column in _TEXTS:
-            fields[column] = present(values.get(column))
-        for column, parse in _PARSERS.items():
-            if (cell := values.get(column)) is not None:
-                usual = _USUAL_VALUES[parse]
+            if cell := values.get(column):
+                fields[column] = present(cell)
+        for column, usual in _USUAL_VALUES.items():
+            if cell := values.get(column):
                 fields[column] = usual[cell] if cell in usual else self._unusual(column, cell, line)
         if not values.keys() <= _KNOWN.keys():
             fields["extra"] = extra = {

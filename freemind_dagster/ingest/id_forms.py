@@ -23,6 +23,20 @@ class WrittenId(NamedTuple):
     high: int = 0
     """Unless it is exact, the true id is from `low` to `high`."""
 
+    @property
+    def ends_in_zeros(self) -> bool:
+        """Whether all digits after the 15th are zeros. Other doubtful ids are commoner: about one real id in 100."""
+        return not self.digits[_SPREADSHEET_DIGITS:].strip("0")
+
+
+def is_plain(text: str) -> bool:
+    """A quick test that most ids pass: digits that no rounding can have given."""
+    if not (text.isdigit() and text.isascii()):
+        return False
+    if len(text) <= _SPREADSHEET_DIGITS:
+        return True
+    return len(text) <= _LONGEST and text[-1] != "0" and float(text) != int(text)
+
 
 def status_id(url: str | None) -> str | None:
     found = _STATUS.search(url) if url else None
@@ -45,7 +59,7 @@ def parse_id(text: str) -> WrittenId | None:
         if not text[_SPREADSHEET_DIGITS:].strip("0"):
             return WrittenId(text, "round", *_spreadsheet_range(number))
         # JavaScript prints a float's shortest digits, then zeros.
-        if text[-2] == "0" and Decimal(repr(float(number))) == number:
+        if number > 2**53 and Decimal(repr(float(number))) == number:
             return WrittenId(text, "round", *_float_range(number))
     if number > 2**53 and float(number) == number:
         return WrittenId(text, "binary", *_float_range(number))

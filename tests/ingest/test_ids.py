@@ -115,3 +115,9 @@ def test_a_link_may_be_an_address_and_anything_else_is_dropped_with_a_warning(re
     result = read([tweet(in_reply_to=EXPECTED[0]["url"], quoted_status="oui")])
     assert (result.tweets[0].in_reply_to, result.tweets[0].quoted_status) == (IDS[0], None)
     assert "quoted_status values are not ids" in result.warnings
+
+
+def test_an_older_id_of_18_digits_that_javascript_rounded_is_recovered(read):
+    whole = "912345678901234567"
+    rounded = SPOILINGS["a JavaScript number"](whole)
+    assert read([tweet(id=rounded, url=f"https://x.com/a/status/{whole}")]).column("id") == [whole] != [rounded]

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.tweet import RejectedRow
@@ -30,8 +30,9 @@ class _Overlong(Exception):
 class _Lines:
     """Feeds the CSV parser, and keeps the lines of its current record so that they can be read again."""
 
-    def __init__(self, source: Iterator[str], skip: int) -> None:
+    def __init__(self, source: Iterator[str], skip: int, longest: int = limits.ROW_SIZE) -> None:
         self._source = islice(source, skip, None)
+        self._longest = longest
         self._again: deque[str] = deque()
         self.record: list[str] = []
         self.first = skip + 1
@@ -48,7 +49,7 @@ class _Lines:
             raise StopIteration
         self.record.append(line)
         self.size += len(line)
-        if self.size > limits.ROW_SIZE:
+        if self.size > self._longest:
             raise _Overlong
         return line
 
@@ -111,9 +112,11 @@ class DelimitedTable(Table):
         """The rows' width, where they have empty fields at the end that the header lacks, or the reverse."""
         if self._header_line is None:
             return None
-        records = self._records(_Lines(self._text.lines(Notes()), self._header_line - 1))
+        lines = _Lines(self._text.lines(Notes()), self._header_line - 1, limits.MIB)
+        records = self._records(lines)
         header = self._read_header(next(records))
-        sample = (cells for cells in islice(records, _SAMPLE_ROWS) if isinstance(cells, list) and not is_blank(cells))
+        first = takewhile(lambda _: lines.size <= limits.MIB, islice(records, _SAMPLE_ROWS))
+        sample = (cells for cells in first if isinstance(cells, list) and not is_blank(cells))
         widths = Counter(len(cells) if is_blank(cells[header.named_width :]) else 0 for cells in sample)
         # Rows may also be wider by a delimiter in their text, which shifts their fields: all must agree.
         if len(widths) == 1 and (width := next(iter(widths))) >= header.named_width:

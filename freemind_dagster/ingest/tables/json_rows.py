@@ -68,8 +68,8 @@ def _depth(value: Any) -> int:
 
 def _cell(value: Any) -> str | None:
     """Arrays and objects become the compact text that the exporter puts in a CSV."""
-    if value is None or isinstance(value, str):
-        return value
+    if value is None:
+        return None
     if isinstance(value, _Decimal):
         return value.text
     return str(value).lower() if isinstance(value, int) else _ENCODER.encode(value)
@@ -125,8 +125,9 @@ class _Window:
         return InputError(f"{self._name}, line {line}: this is not valid JSON ({fault}). Correct it or export again.")
 
     def _grow(self) -> bool:
-        """At least doubles what is left, so that a large value is decoded few times."""
-        more, wanted = [], max(_CHUNK, len(self._text) - self._at)
+        """Multiplies what is left, so that a large value is decoded few times."""
+        left = len(self._text) - self._at
+        more, wanted = [], max(_CHUNK, min(3 * left, limits.ROW_SIZE - left))
         for piece in self._pieces:
             more.append(piece)
             wanted -= len(piece)
@@ -174,7 +175,7 @@ class JsonTable(Table):
         if isinstance(value, _Ambiguous):
             return rejected(line, "it gives one key two values", text)
         names = self._header(tuple(value)).names
-        cells = [_cell(member) for member in value.values()]
+        cells = [member if isinstance(member, str) else _cell(member) for member in value.values()]
         if len(text) > limits.FIELD_BYTES // 4:
             limits.check_fields(filter(None, cells), self.name, line)
         if is_damaged("".join(filter(None, cells))):

@@ -1,9 +1,12 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
 
-from tests.support.paths import REAL_DATA
+from tests.support.exports import THREAD
+from tests.support.homes import TestHome
+from tests.support.paths import REAL_DATA, SAMPLE
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -24,3 +27,38 @@ def real_data():
     if not (REAL_DATA / "free_tweet_export.csv").exists():
         pytest.skip("the real export is not beside this checkout")
     return REAL_DATA
+
+
+@pytest.fixture
+def home(tmp_path):
+    return TestHome(tmp_path / "home")
+
+
+@pytest.fixture(scope="session")
+def _filled(tmp_path_factory):
+    """Fill a home once for each export, and hand out copies."""
+    originals = {}
+
+    def copy(name, export, home):
+        if name not in originals:
+            originals[name] = TestHome(tmp_path_factory.mktemp(name) / "home")
+            originals[name].load(export)
+        shutil.copytree(originals[name].root, home.root)
+        return home
+
+    return copy
+
+
+@pytest.fixture
+def thread_home(_filled, home):
+    return _filled("thread", THREAD, home)
+
+
+@pytest.fixture
+def sample_home(_filled, home):
+    return _filled("sample", SAMPLE, home)
+
+
+@pytest.fixture
+def real_home(_filled, home, real_data):
+    return _filled("real", real_data / "free_tweet_export.csv", home)

@@ -1,5 +1,6 @@
 """The `freemind` command."""
 
+import gc
 import importlib
 import os
 import sys
@@ -27,6 +28,8 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
+    # The libraries allocate millions of long-lived objects, which the default setting scans again and again.
+    gc.set_threshold(100_000, 20, 100)
     # Loading only the command that is asked for keeps the quick ones quick.
     named = tuple(name for name in COMMANDS if name in sys.argv[1:]) if sys.argv[1:2] != ["--help"] else ()
     try:

@@ -1,6 +1,7 @@
 """Results go to standard output; progress and warnings to standard error."""
 
 import json
+import math
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -33,7 +34,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, float | Decimal):
-        return float(value) if abs(value) < float("inf") else None  # JSON has neither NaN nor infinity
+        return float(value) if math.isfinite(value) else None  # JSON has neither NaN nor infinity
     if isinstance(value, datetime | date | time):
         return value.isoformat()
     return value if value is None or isinstance(value, bool | int | str) else str(value)

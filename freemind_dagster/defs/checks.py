@@ -45,18 +45,14 @@ def _hold(db: Db, invariant: Invariant, days: list[date]) -> dg.AssetCheckResult
     table = invariant.table
     by_suite = invariant.name == invariants.SCHEMA
     unmet = expectations.unmet(db, table, days) if by_suite else []
-    if not invariants.has_declared_columns(db, table):  # no query on its rows can be trusted to run
-        offenders, samples, passed = 0, [], False
-    elif by_suite and not unmet:
-        offenders, samples, passed = 0, [], True
-    else:
-        offenders, samples = invariants.breach(db, invariant, days)
-        passed = not unmet and not offenders
+    intact = invariants.has_declared_columns(db, table)  # if not, no query on its rows can be trusted to run
+    look_at_rows = intact and (bool(unmet) or not by_suite)
+    offenders, samples = invariants.breach(db, invariant, days) if look_at_rows else invariants.Breach(0, [])
     details = {"unmet_expectations": unmet} if by_suite else {}
     return dg.AssetCheckResult(
         asset_key=table.name,
         check_name=invariant.name,
-        passed=passed,
+        passed=intact and not unmet and not offenders,
         metadata={"days": len(days), "offending_rows": offenders, "samples": as_table(samples), **details},
     )
 

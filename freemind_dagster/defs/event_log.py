@@ -1,19 +1,23 @@
 """Dagster's SQLite event log, made fast enough for thousands of partition events a run.
 
-The stock class builds a new SQLAlchemy engine for every event, and inspects the schema again each time.
+The stock class builds a new SQLAlchemy engine for every event, inspects the schema again, and commits twice.
 """
 
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from typing import Any, Self
 
 import sqlalchemy
+from dagster import DagsterEventType, EventLogEntry
 from dagster._core.storage.event_log import SqliteEventLogStorage
+from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
 from dagster._serdes import ConfigurableClassData
 
 _OPEN_SHARDS = 8  # there is one shard per run, and the UI may visit them all
 _BUSY_SECONDS = 60
+_PER_PARTITION = (DagsterEventType.ASSET_MATERIALIZATION, DagsterEventType.ASSET_MATERIALIZATION_PLANNED)
 
 
 class PooledEventLog(SqliteEventLogStorage):
@@ -24,7 +28,7 @@ class PooledEventLog(SqliteEventLogStorage):
         super().__init__(base_dir, inst_data)
 
     @classmethod
-    def from_config_value(cls, inst_data: ConfigurableClassData | None, config_value: Any) -> Self:  # type: ignore[override]
+    def from_config_value(cls, inst_data: ConfigurableClassData | None, config_value: Any) -> Self:
         return cls(inst_data=inst_data, **config_value)
 
     @contextmanager
@@ -46,6 +50,27 @@ class PooledEventLog(SqliteEventLogStorage):
         self._engines.move_to_end(shard)
         return self._engines[shard]
 
+    def store_event_batch(self, events: Sequence[EventLogEntry]) -> None:
+        for per_partition, group in groupby(events, lambda event: event.dagster_event_type in _PER_PARTITION):
+            if per_partition:
+                self._store_partition_events(list(group))
+            else:
+                super().store_event_batch(list(group))
+
+    def _store_partition_events(self, events: list[EventLogEntry]) -> None:
+        """What `store_event` does for each, with one transaction a shard and one update an asset."""
+        rows = [self._event_to_row(event) for event in events]
+        insert = SqlEventLogStorageTable.insert()
+        with self.run_connection(events[0].run_id) as connection:
+            connection.execute(insert, rows)
+        with self.index_transaction() as connection:
+            numbered = insert.returning(SqlEventLogStorageTable.c.id, sort_by_parameter_order=True)
+            ids = list(connection.scalars(numbered, rows))
+            self._store_asset_event_tags(connection, events, ids)
+            latest = {(row["asset_key"], row["dagster_event_type"]): at for at, row in enumerate(rows)}
+            for at in sorted(latest.values()):
+                self._store_asset_event(connection, events[at], ids[at])
+
     def has_table(self, table_name: str) -> bool:
         if table_name not in self._tables and super().has_table(table_name):
             self._tables.add(table_name)
@@ -62,7 +87,7 @@ class PooledEventLog(SqliteEventLogStorage):
 
     def dispose(self) -> None:
         self._close_engines()
-        super().dispose()  # type: ignore[no-untyped-call]
+        super().dispose()
 
     def _close_engines(self) -> None:
         with self._db_lock:

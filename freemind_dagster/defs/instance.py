@@ -21,6 +21,8 @@ _SECONDS_TO_START = 600
 
 
 def open_instance(home: Home) -> dg.DagsterInstance:
+    # Dagster hands events over in batches only when this is set. The UI's processes inherit it.
+    os.environ.setdefault("DAGSTER_EVENT_BATCH_SIZE", "1000")
     home.dagster.mkdir(parents=True, exist_ok=True)
     # Two processes that create Dagster's databases at once trip over each other.
     with FileLock(home.state / "dagster.lock"):

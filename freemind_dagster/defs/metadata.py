@@ -14,6 +14,8 @@ from freemind_dagster.storage.db import Row
 from freemind_dagster.storage.schema import Table
 
 _CELL_CHARS = 160
+# Giving one partition its own metadata makes Dagster list them all again, so a long range counts its last days only.
+_DAYS_COUNTED = 14
 
 
 def column_schema(table: Table) -> dict[str, Any]:
@@ -47,10 +49,11 @@ def materialised(
         per_day = stats.rows_per_day(db, table)
         preview = stats.preview(db, table, days)
     last = {"preview": as_table(preview), **column_schema(table), **(details or {})}
-    for key, day in zip(keys, days, strict=True):
+    for key, day in list(zip(keys, days, strict=True))[-_DAYS_COUNTED:]:
         metadata = {"dagster/partition_row_count": per_day.get(day, 0), **(last if key == keys[-1] else {})}
         context.add_asset_metadata(metadata, asset_key=table.name, partition_key=key)
-    return dg.MaterializeResult(asset_key=table.name, metadata={"dagster/row_count": sum(per_day.values())})
+    counts = {"dagster/row_count": sum(per_day.values()), "rows_in_range": sum(per_day.get(day, 0) for day in days)}
+    return dg.MaterializeResult(asset_key=table.name, metadata=counts)
 
 
 def exploration(run: Run) -> dict[str, Any]:

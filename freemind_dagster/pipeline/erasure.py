@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from freemind_dagster.domain.tweet import Tweet
-from freemind_dagster.pipeline import checking, importing, publishing, steps, upkeep
+from freemind_dagster.pipeline import direct, importing, upkeep
 from freemind_dagster.pipeline.run import Run
-from freemind_dagster.storage import changes, context, files, forgotten, imports, labels
+from freemind_dagster.storage import context, files, forgotten, imports, labels
 from freemind_dagster.storage.forgotten import People
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.imports import Import
@@ -60,8 +60,10 @@ def erase(run: Run) -> None:
             _redact(run, entry)
         shutil.rmtree(home.dagster / "history", ignore_errors=True)  # previews and samples quote tweets
     upkeep.reload(home, run.say)
+    upkeep.note_changes(home, run.settings)
     home.warehouse.compact()
-    _publish_without_labelling(run)
+    # The published file must lose the tweets now, whether or not a model server is up.
+    direct.materialise(run, upkeep.backlog(home).known_days, label=False)
     forgotten.finish_erasure(home.journal)
 
 
@@ -71,20 +73,3 @@ def _redact(run: Run, entry: Import) -> None:
     importing.parse(run.home, importing.source_rows(run.home, entry), rows, run.say)
     files.move(rows, redacted)
     copy.unlink(missing_ok=True)
-
-
-def _publish_without_labelling(run: Run) -> None:
-    """The published file must lose the tweets now, whether or not a model server is up."""
-    with run.home.warehouse.read() as db:
-        days = changes.known_days(db)
-    with run.recorded():
-        for step in (
-            steps.load_raw,
-            steps.dedupe,
-            steps.describe,
-            steps.build_context,
-            checking.check_labels,
-            steps.enrich,
-        ):
-            step(run, days)
-        publishing.publish(run)

@@ -45,6 +45,10 @@ def label_tweets(run: Run, days: Days, labels: Sequence[Label]) -> None:
             changes.step_done(db, LABEL_STEP[label], days)
 
 
+def ask_first_agents(run: Run, days: Days) -> None:
+    label_tweets(run, days, FIRST_LABELS)
+
+
 def score_gravity(run: Run, days: Days) -> None:
     label_tweets(run, days, ["score_gravite"])
 

@@ -9,7 +9,7 @@ from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.pipeline import importing
 from freemind_dagster.pipeline.progress import Say
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage import changes, imports, meta, publishing, tweets
+from freemind_dagster.storage import changes, imports, meta, publishing, reviews, tweets
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.warehouse import WarehouseDamaged
 
@@ -98,12 +98,16 @@ def discard_warehouse(home: Home) -> None:
 
 
 def note_changes(home: Home, settings: Settings) -> None:
-    """Mark every day as changed when a setting that shapes the tables has changed."""
+    """Mark the days of new reviews as changed, and every day when a setting that shapes the tables has."""
     accounts = settings.accounts
     shape = json.dumps([sorted(accounts.operator), sorted(accounts.incident), settings.context_chars])
     with home.warehouse.read() as db:
-        if meta.read(db, "settings") == shape:
-            return
+        reshaped = meta.read(db, "settings") != shape
+        decisions = reviews.since(home.journal, reviews.last_copied(db))
+    if not reshaped and not decisions:
+        return
     with home.warehouse.write() as db:
-        changes.mark_changed(db, changes.known_days(db))
-        meta.write(db, "settings", shape)
+        reviews.copy(db, decisions)
+        if reshaped:
+            changes.mark_changed(db, changes.known_days(db))
+            meta.write(db, "settings", shape)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
 from freemind_dagster.storage.db import IN_DAYS, Days, Db, Row
 from freemind_dagster.storage.labels import joined
+from freemind_dagster.storage.reviews import DECISIONS
 from freemind_dagster.storage.tables import ENRICHED
 
 _ANSWERS = ", ".join(
@@ -29,6 +30,12 @@ def _distinct(column: str) -> str:
     return f"nullif(array_to_string(list_sort(list_distinct([{values}])), ', '), '')"
 
 
+# A decision settles the tweet, so its status is ok. What the machine had said stays in the trace.
+_REVIEW = f"""to_json({{review: {{
+    reviewer: r.reviewer, decided_at: r.decided_at, note: r.note, machine_status: k.checker_status,
+    machine_labels: {{{", ".join(f"{label}: k.{label}" for label in LABELS)}}}
+}}}})"""
+
 # The five label tables are narrowed first, so that no join has to hold their rows beside the texts.
 _ENRICHED = f"""
 WITH provenance AS MATERIALIZED (
@@ -41,9 +48,13 @@ WITH provenance AS MATERIALIZED (
     FROM checked_labels t {joined(LABELS)} WHERE t.day {IN_DAYS}
 )
 SELECT t.* EXCLUDE (import_id, position), c.ctx_before, c.ctx_after, c.ctx_refs,
-       k.* EXCLUDE (id, day, rules_fired), p.* EXCLUDE (id)
+       {", ".join(f"coalesce(r.{label}, k.{label}) AS {label}" for label in LABELS)},
+       if(r.id IS NULL, k.checker_status, 'ok') AS checker_status,
+       if(r.id IS NULL, k.a2a_trace, json_merge_patch(k.a2a_trace, {_REVIEW})) AS a2a_trace,
+       if(r.id IS NULL, p.confidence, 1) AS confidence, coalesce(r.label_source, p.label_source) AS label_source,
+       p.llm_model, p.prompt_version, p.run_id
 FROM deduped_tweets t JOIN tweet_context c ON c.id = t.id JOIN checked_labels k ON k.id = t.id
-JOIN provenance p ON p.id = t.id
+JOIN provenance p ON p.id = t.id LEFT JOIN {DECISIONS} r ON r.id = t.id
 WHERE t.day {IN_DAYS} ORDER BY t.created_at, t.id
 """
 

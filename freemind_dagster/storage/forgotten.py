@@ -15,7 +15,7 @@ _RETWEET = re.compile(r"RT @(\w+):")
 _WORD = re.compile(r"\w+")
 
 # Every table of the journal with rows about one tweet.
-_BY_TWEET = ("answers", "paid_labels")
+_BY_TWEET = ("answers", "paid_labels", "reviews")
 
 
 def _digest(kind: str, name: str) -> str:

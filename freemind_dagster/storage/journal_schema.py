@@ -19,6 +19,11 @@ _VERSION_1 = (
     """CREATE TABLE paid_labels (
         id INTEGER PRIMARY KEY AUTOINCREMENT, tweet_id TEXT NOT NULL, label TEXT NOT NULL, row TEXT)""",
     "CREATE INDEX paid_labels_by_tweet ON paid_labels (label, tweet_id)",
+    # People's decisions. `labels` is the five labels as JSON, or NULL to go back to the machine's.
+    """CREATE TABLE reviews (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, tweet_id TEXT NOT NULL, decided_at TEXT NOT NULL, reviewer TEXT NOT NULL,
+        source TEXT NOT NULL, labels TEXT, note TEXT)""",
+    "CREATE INDEX reviews_by_tweet ON reviews (tweet_id)",
     # The fingerprint of each file that FreeMind published, to tell it from one that somebody has changed.
     "CREATE TABLE publications (fingerprint TEXT NOT NULL, published_at TEXT NOT NULL)",
     # Each state of each run, as JSON; the latest row of a run is the current one.

@@ -47,7 +47,7 @@ def _batches(rows: Iterable[Tweet | RejectedRow]) -> Iterator[list[dict[str, Any
     batch: list[dict[str, Any]] = []
     chars = 0
     for position, row in enumerate(rows, start=1):
-        record = vars(row) | {"position": position}
+        record: dict[str, Any] = vars(row) | {"position": position}
         if record.get("extra") is not None:
             record["extra"] = json.dumps(record["extra"], ensure_ascii=False)
         batch.append(record)

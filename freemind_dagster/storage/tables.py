@@ -122,7 +122,7 @@ ENRICHED = Table(
         Column(
             "confidence",
             "DOUBLE",
-            "The lowest confidence of A1 to A4 (of A1 and A3 if not useful); 1 for a rule; NULL when unknown.",
+            "The lowest confidence of A1 to A4 (of A1 and A3 if not useful); 1 for a rule or a person; NULL when unknown.",
             between=(0, 1),
         ),
         _SOURCE,
@@ -169,6 +169,20 @@ REJECTED = Table(
     (_IMPORT_ID, Column("file", "VARCHAR", "The file's name.", required=True), *columns_of(RejectedRow)),
     key=(),
 )
+REVIEWS = Table(
+    "reviews",
+    "Every decision by a person, in order. A tweet's last one stands; one with no labels takes the others back.",
+    (
+        Column("review_id", "BIGINT", "The decision's rank.", required=True),
+        ID,
+        Column("decided_at", TIMESTAMP, "When it was made.", required=True),
+        Column("reviewer", "VARCHAR", "Who made it.", required=True),
+        replace(_SOURCE, values=("human", "debate")),
+        *map(_label, LABELS),
+        Column("note", "VARCHAR", "The reviewer's note."),
+    ),
+    key=("review_id",),
+)
 RUNS = Table("runs", "One row per run of the pipeline.", columns_of(RunRecord), key=("dagster_run_id",))
 PENDING = Table(
     "pending_steps",
@@ -188,6 +202,6 @@ TABLES: dict[str, Table] = {
     table.name: table
     for table in (
         *(ENRICHED, DAILY_STATS, RAW, DEDUPED, CONTEXT, *LABEL_TABLES.values(), CHECKED),
-        *(IMPORTS, REJECTED, RUNS, META, STAGED, PENDING),
+        *(REVIEWS, IMPORTS, REJECTED, RUNS, META, STAGED, PENDING),
     )
 }

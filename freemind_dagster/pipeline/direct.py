@@ -1,0 +1,21 @@
+"""The whole flow as plain calls, without Dagster or its asset checks. Publishing still rechecks every invariant."""
+
+from collections.abc import Callable
+
+from freemind_dagster.pipeline import checking, labelling, publishing, steps
+from freemind_dagster.pipeline.run import Run
+from freemind_dagster.storage.db import Days
+
+_Step = Callable[[Run, Days], None]
+
+_BEFORE_LABELS: tuple[_Step, ...] = (steps.load_raw, steps.dedupe, steps.describe, steps.build_context)
+_LABELS: tuple[_Step, ...] = (labelling.ask_first_agents, labelling.score_gravity)
+_AFTER_LABELS: tuple[_Step, ...] = (checking.check_labels, steps.enrich)
+
+
+def materialise(run: Run, days: Days, *, label: bool = True) -> None:
+    """Without `label`, the stored labels are published as they are, and the days stay changed."""
+    with run.recorded():
+        for step in (*_BEFORE_LABELS, *(_LABELS if label else ()), *_AFTER_LABELS):
+            step(run, days)
+        publishing.publish(run)

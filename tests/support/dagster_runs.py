@@ -1,0 +1,36 @@
+"""Runs as Dagster's UI launches them: through the definitions, with their own resource."""
+
+import os
+from unittest import mock
+
+from freemind_dagster.definitions import defs
+from freemind_dagster.defs import days
+from freemind_dagster.defs.instance import open_instance
+from freemind_dagster.pipeline import upkeep
+
+
+def in_home(home):
+    return mock.patch.dict(os.environ, FREEMIND_HOME=str(home.root))
+
+
+def execute(home, job="freemind_pipeline", *, day=None, assets=None, checks=None, **options):
+    """Every known day, or just one. `assets` and `checks` narrow the job."""
+    definition = defs.resolve_job_def(job)
+    if assets is not None:
+        definition = definition.get_subset(asset_selection=assets, asset_check_selection=checks)
+    with in_home(home), open_instance(home.home) as instance:
+        known = upkeep.backlog(home.home).known_days
+        days.register(instance, known)
+        if job == "freemind_pipeline" and not day:
+            options.setdefault("tags", days.range_tags(instance, known))
+        return definition.execute_in_process(instance=instance, partition_key=day, raise_on_error=False, **options)
+
+
+def materialised(result):
+    return {event.asset_key.to_user_string() for event in result.get_asset_materialization_events()}
+
+
+def checks_of(result):
+    return {
+        (check.asset_key.to_user_string(), check.check_name): check for check in result.get_asset_check_evaluations()
+    }

@@ -77,12 +77,21 @@ class Asker:
         while True:
             try:
                 messages = [*agent.messages(question), *_feedback(record)]
-                return self.server.complete(ChatRequest(agent.model, messages, agent.schema, room))
+                completion = self.server.complete(ChatRequest(agent.model, messages, agent.schema, room))
             except TooLongError:
                 record.shortened_for = self.memory.context_tokens
                 if (following := next(shorter, None)) is None:
                     raise
                 question = following
+            else:
+                record.cost = {
+                    "agent": agent.identity,
+                    "prompt_chars": sum(len(message["content"]) for message in messages),
+                    "prompt_tokens": completion.prompt_tokens,
+                    "completion_tokens": completion.completion_tokens,
+                    "seconds": round(completion.seconds, 4),
+                }
+                return completion
 
     def _learn(self, record: Record, agent: Agent, completion: Completion) -> None:
         """A label that was valid once is kept, whatever later attempts say."""
@@ -97,12 +106,6 @@ class Asker:
             problems.pop(SCORE, None)  # nobody reads it
         record.problems = problems
         record.attempts += 1
-        record.cost = {
-            "agent": agent.identity,
-            "prompt_tokens": completion.prompt_tokens,
-            "completion_tokens": completion.completion_tokens,
-            "seconds": round(completion.seconds, 4),
-        }
 
 
 def _give_up(record: Record, agent: Agent, error: str) -> None:

@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 from contextlib import ExitStack
@@ -76,3 +77,24 @@ def ollama():
         pytest.skip("needs a real Ollama: run pytest through .ci/ollama")
     paths = {"ollama": "", "openai": "/v1"}
     return lambda name: {"backend": name, "base_url": url + paths[name], "model": os.environ["TEST_OLLAMA_MODEL"]}
+
+
+@pytest.fixture
+def export(tmp_path):
+    """Writes an export of these texts, `per_day` of them a day from 2024-03-01."""
+
+    def write(texts, per_day=10):
+        path = tmp_path / "export.csv"
+        with path.open("w", encoding="utf-8", newline="") as file:
+            rows = csv.writer(file)
+            rows.writerow(["id", "created_at", "full_text", "screen_name"])
+            for number, text in enumerate(texts):
+                rows.writerow([1000 + number, f"2024-03-{1 + number // per_day:02}T10:00:00Z", text, "client"])
+        return path
+
+    return write
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"

@@ -1,0 +1,117 @@
+"""`freemind doctor`"""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from freemind_dagster.agents.choice import choose_labeller
+from freemind_dagster.agents.estimate import CHARS_PER_TOKEN
+from freemind_dagster.agents.llm import LlmLabeller
+from freemind_dagster.agents.prompts import CONTEXT_FIELDS
+from freemind_dagster.agents.team import SCORE
+from freemind_dagster.backends.server import ModelServer
+from freemind_dagster.backends.usage import Usage
+from freemind_dagster.cli.options import FLAGS, with_settings
+from freemind_dagster.cli.output import harmless
+from freemind_dagster.domain.answers import Question
+from freemind_dagster.domain.errors import FreeMindError, InputError
+from freemind_dagster.domain.labels import FIRST_LABELS
+from freemind_dagster.reports import tracking
+from freemind_dagster.settings import Settings
+from freemind_dagster.storage import imports
+from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal import Journal
+
+Finding = tuple[Literal["ok", "warn"], str, str]
+
+_TRIAL = Question("trial", "@free Plus d'internet depuis trois jours, la box reste bloquée. Quand serai-je dépanné ?")
+_TWEET_CHARS = 280
+_MODELS_SHOWN = 20
+
+
+@with_settings(*FLAGS)
+def doctor(settings: Settings) -> None:
+    """Check the settings, the home and the model server, and label one invented tweet. Stores nothing."""
+    for status, subject, text in _examine(settings):
+        print(f"{status:<5} {subject + ':':<12} {harmless(text)}", flush=True)
+    print("Ready for `freemind run`.")
+
+
+def _examine(settings: Settings) -> Iterator[Finding]:
+    """Raises at the first thing that would stop a run."""
+    yield "ok", "Settings", f"back end {settings.backend}"
+    yield _home(Home(settings.home))
+    if settings.mlflow_uri:
+        tracking.check_available()
+        yield "ok", "MLflow", f"installed; runs will be logged to {settings.mlflow_uri}"
+    if settings.backend == "local":
+        yield "ok", "Labeller", f"{choose_labeller(settings, Home(settings.home)).name}; it needs no server"
+        if settings.model or settings.base_url:
+            yield "warn", "Model", "--model and --base-url have no effect without --backend ollama or --backend openai"
+        return
+    # A journal of its own, so that the server is really asked each time.
+    with TemporaryDirectory(prefix="freemind-doctor-") as folder:
+        labeller = LlmLabeller(settings, Journal(Path(folder, "journal.sqlite")))
+        yield "ok", "Prompts", f"{labeller.prompt_version}, from {settings.prompts or 'FreeMind'}, {settings.mode} mode"
+        yield _room(labeller, settings)
+        yield from _models(labeller)
+        yield from _trial(labeller)
+
+
+def _home(home: Home) -> Finding:
+    nearest = next(folder for folder in (home.root, *home.root.parents) if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"{nearest} is not a folder that you can write to. Give another with --home.")
+    if not home.exists():
+        return "ok", "Home", f"{home.root}, with nothing imported yet"
+    home.warehouse.version()  # refuses a damaged file, or a newer release's
+    return "ok", "Home", f"{home.root}, imports: {len(imports.active(home.journal))}"
+
+
+def _room(labeller: LlmLabeller, settings: Settings) -> Finding:
+    prompt = max(len(agent.header) + len(agent.template) for agent in labeller.team.agents)
+    needed = round((prompt + _TWEET_CHARS + len(CONTEXT_FIELDS) * settings.context_chars) / CHARS_PER_TOKEN)
+    text = f"a tweet with all its context takes about {needed:,} of {settings.context_tokens:,} tokens"
+    if needed > settings.context_tokens:
+        return "warn", "Context", f"{text}, so it would be shortened; raise --context-tokens"
+    return "ok", "Context", text
+
+
+def _models(labeller: LlmLabeller) -> Iterator[Finding]:
+    with closing(ModelServer(labeller.endpoint, Usage())) as server:
+        listed = server.models()
+    if listed is None:
+        yield "warn", "Server", f"{labeller.endpoint.url} answers, but gives no list of models"
+        return
+    shown = ", ".join(listed[:_MODELS_SHOWN]) + (", ..." if len(listed) > _MODELS_SHOWN else "")
+    yield "ok", "Server", f"{labeller.endpoint.url} has {shown or 'no model'}"
+    for model in dict.fromkeys(agent.model for agent in labeller.team.agents):
+        # Only a warning: some servers answer with the model that they have, whatever name they are given.
+        if model not in listed and f"{model}:latest" not in listed:
+            yield "warn", "Model", f"{model} is not in the server's list"
+
+
+def _trial(labeller: LlmLabeller) -> Iterator[Finding]:
+    started = time.monotonic()
+    [(_, first)] = labeller.answer([_TRIAL], FIRST_LABELS)
+    # As if it were found useful, so that A5 is tried whatever A1 said.
+    known = {label: answer.value for label, answer in first.items()}
+    known["utile"] = True
+    [(_, last)] = labeller.answer([replace(_TRIAL, known=known)], (SCORE,))
+    answers, seconds = {**first, **last}, time.monotonic() - started
+    for label, answer in answers.items():
+        if answer.error:
+            said = f" It said: {harmless(answer.raw[:200])}" if answer.raw else ""
+            raise FreeMindError(f"{answer.model} gave no valid {label}. {answer.error} Try another --model.{said}")
+    models = ", ".join(dict.fromkeys(answer.model for answer in answers.values()))
+    given = ", ".join(f"{label}={str(answer.value).lower()}" for label, answer in answers.items())
+    yield "ok", "Trial", f"{models} labelled an invented outage in {seconds:.1f} s: {given}"
+    if not answers["utile"].value or answers["type_probleme"].value != "panne":
+        yield "warn", "Trial", "it should be utile and a panne; use a model of 3B parameters or more that reads French"
+    if all(answer.confidence is None for answer in answers.values()):
+        yield "warn", "Confidence", "the server gives no log-probabilities, so confidence will be NULL"

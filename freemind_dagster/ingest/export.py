@@ -36,6 +36,7 @@ _LOST_WITHOUT = {
     "quoted_status": "quotes lack the quoted tweet as context",
     "url": "tweets have no link, and an id spoiled by a spreadsheet can't be recovered",
 }
+_GUARDED = ("'=", "'+", "'-", "'@")
 _FORMULA_ERRORS = frozenset({"#NAME?", "#NOM?", "#VALUE!", "#VALEUR!", "#REF!", "#ERROR!", "#DIV/0!"})
 
 
@@ -133,6 +134,11 @@ class Export:
             "screen_name": handle,
             "name": values.get("name") or None,
         }
+        if not text:
+            self._notes.add("Some tweets have an empty full_text", line)
+        elif "label_source" in values and text.startswith(_GUARDED):
+            sentence = "Some texts keep the apostrophe that `freemind export` adds for spreadsheets: use its --verbatim"
+            self._notes.add(sentence, line)
         if not handle:
             self._notes.add("Some tweets have no screen_name: their author is unknown", line)
         if user := present(values.get("user_id")):

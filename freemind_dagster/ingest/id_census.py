@@ -20,6 +20,7 @@ class Tally:
 
     long: int = 0
     binary: int = 0
+    unlikely_binary: int = 0
     round: int = 0
     expected_round: float = 0
     chance: float = 1
@@ -35,7 +36,10 @@ class Tally:
             self.proven = True
             return
         self.add_length(written.digits)
-        self.binary += written.state == "binary"
+        if written.state == "binary":
+            self.binary += 1
+            # A real id's last 12 bits are a counter, often at zero, which also makes it a float's exact value.
+            self.unlikely_binary += len(written.digits) >= 18 and int(written.digits) % 4096 != 0
         if written.state == "round":
             self.round += 1
             self.chance /= written.high - written.low + 1
@@ -49,6 +53,10 @@ class Tally:
     @property
     def is_binary(self) -> bool:
         return self.binary + self.round == self.long
+
+    @property
+    def is_float(self) -> bool:
+        return self.is_binary and self.unlikely_binary >= 3
 
 
 def from_url(written: WrittenId, url: str | None) -> str | None:
@@ -119,15 +127,15 @@ class Census:
 
     def _add_doubtful(self, row: Row, column: str, written: WrittenId) -> None:
         tally = self.tallies[column]
-        if written.state == "round":
+        if written.state in ("round", "binary"):
             found = from_url(written, row.values.get("url")) if column == "id" else None
             if found == written.digits:
                 return tally.add_length(found)
-            tally.proven |= found is not None
-            # A round value counts once, however often it comes. Two tweets under one id prove the rounding.
+            tally.proven |= found is not None and written.state == "round"
+            # A value counts once, however often it comes. Two tweets under one id prove the rounding.
             key, tweet = (column, written.digits), hash(row.values.get("full_text"))
             if key in self._seen:
-                tally.proven |= column == "id" and self._seen[key] != tweet
+                tally.proven |= column == "id" and written.state == "round" and self._seen[key] != tweet
                 return None
             if len(self._seen) < _SAMPLE:
                 self._seen[key] = tweet

@@ -90,7 +90,8 @@ class Ids:
         if len(fits) == 1 and (fits[0] != int(own_id) if tight else fits[0] < int(own_id)):
             if str(fits[0]) != written.digits:
                 sentence = f"Some {column} links were spoiled by a spreadsheet: each was matched to the id that fits"
-                self._notes.add(sentence, line, text)
+                doubt = "" if tight or not spoiled else ", which with so few digits left may be another tweet"
+                self._notes.add(sentence + doubt, line, text)
             return str(fits[0])
         if not spoiled:
             return written.digits
@@ -99,9 +100,11 @@ class Ids:
         return None
 
     def _is_spoiled(self, written: WrittenId, column: str) -> bool:
-        if written.state != "round":
+        if written.state in ("exact", "spoiled"):
             return written.state == "spoiled"
         tally = self._tally(column)
+        if tally.is_float or written.state == "binary":
+            return tally.is_float
         if column == "user_id" and tally.round == 1 and self._tally("id").long > self._tally("id").round:
             # A spreadsheet would have spoiled the tweets' ids too.
             return tally.proven

@@ -155,8 +155,9 @@ def test_json_longer_than_the_window_keeps_its_rows_and_lines(read):
     assert result.rejected[0].line == 2 + 6 * 400
 
 
-def test_a_tweet_with_no_author_is_kept_with_a_warning(read):
-    result = read([tweet(screen_name="")])
+def test_a_tweet_with_no_author_or_no_text_is_kept_with_a_warning(read):
+    result = read([tweet(screen_name="", full_text="")])
+    assert "empty full_text" in result.warnings
     assert (result.column("screen_name"), "no screen_name" in result.warnings) == ([""], True)
 
 
@@ -195,6 +196,7 @@ REFUSALS = {
     "wrapped JSON": (json.dumps({"data": EXPECTED}), "header found is: 'data'"),
     "JSON arrays": (json.dumps(cells(EXPECTED)), "not a JSON object"),
     "invalid JSON": (json.dumps(EXPECTED, indent=1).replace('"Freebox"', "Freebox"), "line 18: this is not valid JSON"),
+    "fenced JSON": (f"```json\n{json.dumps(EXPECTED)}\n```", "code fence"),
     "noise": (random.Random(0).randbytes(5000), "binary"),
     "zeros": (bytes(5000), "binary"),
     "xls": (b"\xd0\xcf\x11\xe0" + bytes(100), r"old Excel file \(.xls\)"),

@@ -39,6 +39,9 @@ FORMS = {
     "no last line end": CSV.rstrip(),
     "DOS end mark": CSV + "\x1a",
     "space after the delimiter": QUOTED.replace('","', '", "'),
+    "space after the delimiter, few quotes": "\n".join(
+        ", ".join(as_csv([{"": cell or "null"}])[4:-2] for cell in row) for row in cells(EXPECTED)
+    ),
     "titles with quotes and delimiters": '[Export] "SAV\n\n;;;\nid,du 4 mars\n' + CSV,
     "many blank lines first": "\n" * 5000 + CSV,
     "blank rows": CSV.replace("\r\n", "\r\n   \r\n,,,,,,,,,\r\n,,\r\n"),
@@ -147,6 +150,12 @@ def test_unknown_unnamed_and_doubled_columns_are_kept(read):
     assert result.tweets[0].extra == {"column_1": "0", "_id": "x", "Utile": None, "extra": "{}", "URL": "v"}
     assert set(result.tweets[0].extra) < set(result.report.columns)
     assert "Two columns are named 'url'" in result.warnings
+
+
+def test_an_export_of_labelled_tweets_is_read_again_with_its_labels_as_extra(read):
+    result = read([tweet(full_text="'@free", utile="true", ctx_before="", label_source="model")])
+    assert result.tweets[0].extra == {"utile": "true", "ctx_before": None, "label_source": "model"}
+    assert (result.tweets[0].full_text, "--verbatim" in result.warnings) == ("'@free", True)
 
 
 def test_a_missing_main_column_is_a_warning_that_says_what_is_lost(read):

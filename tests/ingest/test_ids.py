@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 
 import pytest
@@ -39,7 +40,7 @@ def test_spoiled_ids_come_back_from_the_url_and_links_from_the_ids(read, spoilin
     result = read(sample(id=SPOILINGS[spoiling], in_reply_to=SPOILINGS[spoiling])[::-1])
     assert result.main == EXPECTED[::-1]
     assert "recovered from url (5 rows" in result.warnings
-    assert "matched to the id that fits (3 rows" in result.warnings
+    assert re.search(r"matched to the id that fits[^.]* \(3 rows", result.warnings)
 
 
 @pytest.mark.parametrize("spoiling", SPOILINGS)
@@ -47,7 +48,7 @@ def test_spoiled_links_are_matched_among_whole_ids(read, spoiling):
     assert read(sample(in_reply_to=SPOILINGS[spoiling])).main == EXPECTED
 
 
-@pytest.mark.parametrize("spoiling", sorted(set(SPOILINGS) - {"a float with no point"}))
+@pytest.mark.parametrize("spoiling", SPOILINGS)
 @pytest.mark.parametrize("no_url", [{"without": ["url"]}, {"url": [None] * 5}])
 def test_spoiled_ids_with_no_url_are_refused(read, spoiling, no_url):
     with pytest.raises(InputError, match=r"line 2: the id .* spoiled .* no url"):
@@ -81,6 +82,17 @@ def test_round_ids_that_their_urls_confirm_are_whole(read):
     ids = [str(10**18 + 10**6 * number) for number in range(5)]
     result = read(sample(id=ids, url=[f"https://x.com/a/status/{i}" for i in ids], in_reply_to=[None, *ids[:4]]))
     assert (result.column("id"), result.column("in_reply_to"), result.warnings) == (ids, [None, *ids[:4]], "")
+
+
+def test_real_ids_whose_counter_is_zero_are_not_taken_for_floats(read):
+    ids = [str(int(text) >> 12 << 12) for text in IDS]
+    result = read(sample(without=["url"], id=ids, in_reply_to=ids[::-1]), known_ids=never_called)
+    assert (result.column("id"), result.column("in_reply_to")) == (ids, ids[::-1])
+
+
+def test_a_match_on_few_digits_is_said_to_be_doubtful(read):
+    assert "may be another tweet" in read(sample(in_reply_to=SPOILINGS["6 digits and a comma"])).warnings
+    assert "may be another tweet" not in read(sample(in_reply_to=zeroed)).warnings
 
 
 def test_two_tweets_are_never_merged_on_a_round_id(read):

@@ -84,7 +84,8 @@ class DelimitedTable(Table):
         delimiters = _DELIMITERS
         candidates: list[list[str]] = []
         titles = 0
-        for number, line in enumerate(self._text.lines(Notes()), 1):
+        lines = self._text.lines(Notes())
+        for number, line in enumerate(lines, 1):
             if len(line) > limits.ROW_SIZE:
                 raise limits.row_too_large(self.name, number)
             line = line[:_LONGEST_HEADER]
@@ -98,6 +99,9 @@ class DelimitedTable(Table):
                 cells = self._split(line)
                 if self._columns.is_header(cells):
                     self._columns.note_title_rows(titles, number)
+                    # Spaces after the delimiters are layout only where the first row has them too.
+                    rest = self._split(next(lines, "")[:_LONGEST_HEADER])[1:]
+                    self._padded |= bool(rest) and all(cell.startswith(" ") for cell in cells[1:] + rest[:3])
                     return number
                 candidates.append(cells[:1000])
             titles += 1

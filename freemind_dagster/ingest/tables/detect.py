@@ -79,6 +79,8 @@ def _text_table(text: TextFile, columns: Columns) -> Table:
             break
     if _MARKUP.match(start):
         raise InputError(f"{name} is an HTML or XML page. Export it again as CSV or JSON.")
+    if start.startswith(("```", "//")) and _JSON.match(start.partition("\n")[2].lstrip()):
+        raise InputError(f"{name} has a comment or a code fence around its JSON. Remove it.")
     if text.guessed:
         loss = ", which can't hold emoji: any `?` may have been one" if text.is_8_bit else ""
         columns.notes.add(f"The encoding was guessed to be {text.encoding}{loss}")

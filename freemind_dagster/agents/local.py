@@ -1,41 +1,55 @@
-"""The built-in labeller behind the labeller interface."""
+"""The built-in classifiers behind the labeller interface."""
 
-import hashlib
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from freemind_dagster.agents.interface import Answered
+from freemind_dagster.classifier.store import ModelStore, SavedModel
 from freemind_dagster.domain.answers import Answer, Question
-from freemind_dagster.domain.bundle import DATA
 from freemind_dagster.domain.labels import VALUES, Label
+
+if TYPE_CHECKING:
+    from freemind_dagster.classifier.model import Model, Prediction
+
+# Enough to spread numpy's overhead, while a batch's arrays stay at a few megabytes.
+_BATCH = 1024
 
 
 class LocalLabeller:
+    """Needs no server and no download. The weights are read at the first question."""
+
     prompt_version = None
     costly = False
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self.name = self.model = f"local-{hashlib.sha256(path.read_bytes()).hexdigest()[:8]}"
+    def __init__(self, saved: SavedModel) -> None:
+        self._saved = saved
+        self.name = self.model = saved.name
 
     @classmethod
     def load(cls, models_dir: Path) -> Self:
-        return cls(DATA / "model" / "shipped.npz")
+        """The home's current model if it has trained one, else the shipped one."""
+        return cls(ModelStore(models_dir).current())
 
     def answer(self, questions: Iterable[Question], labels: Sequence[Label]) -> Generator[Answered, None, None]:
-        from freemind_dagster.classifier.model import Model
-
-        model, remaining = Model.read(self._path), iter(questions)
-        while batch := list(islice(remaining, 4096)):
-            tables = {label: table.tolist() for label, table in model.probabilities(batch, labels).items()}
-            for row, question in enumerate(batch):
-                yield question, {label: self._answer(label, tables[label][row]) for label in labels}
-
-    def _answer(self, label: Label, row: list[float]) -> Answer:
-        best = max(row)
-        return Answer(VALUES[label][row.index(best)], self.model, best, dict(zip(VALUES[label], row, strict=True)))
+        remaining = iter(questions)
+        while batch := list(islice(remaining, _BATCH)):
+            predictions = self._weights.predict(batch, labels)
+            answers = {label: self._answers(label, prediction) for label, prediction in predictions.items()}
+            for question in batch:
+                yield question, {label: next(column) for label, column in answers.items()}
 
     def usage(self) -> Mapping[str, float | None]:
         return {}
+
+    @cached_property
+    def _weights(self) -> "Model":
+        return self._saved.load()
+
+    def _answers(self, label: Label, prediction: "Prediction") -> Iterator[Answer]:
+        values = VALUES[label]
+        for code, probabilities in zip(prediction.codes.tolist(), prediction.probabilities, strict=True):
+            row = probabilities.tolist()
+            yield Answer(values[code], self.model, row[code], dict(zip(values, row, strict=True)))

@@ -1,12 +1,17 @@
-"""Texts as hashed words, word pairs and character n-grams, computed for a whole batch in numpy."""
+"""Tweets as sets of hashed features, computed for a whole batch in numpy.
+
+A saved model is tied to these hashes: whoever changes them raises `model.FORMAT`.
+"""
 
 import re
+import struct
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import count
-from typing import Any
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain, count
+from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,64 +22,181 @@ from freemind_dagster.domain.text import decode
 
 Array = NDArray[Any]
 
-BITS = 20
-BUCKETS = 1 << BITS
-_PRIME = np.uint64(0x9E3779B97F4A7C15)
+# Each family of features has its own buckets, and this share of a tweet's squared length.
+FAMILIES = {"letters": 1.4, "neighbours": 0.3, "pairs": 0.3, "shape": 0.3, "parent": 0.1}
+FAMILY_BITS = 20
+BUCKETS = len(FAMILIES) << FAMILY_BITS
+
+_MAX_CHUNKS, _MAX_CHUNK = 400, 200
+_PAIR_WINDOW = 5
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _TOKEN = re.compile(r"https?://\S+|[@#]?\w{1,30}|[!?.]{2,3}|[^\s,]")
-_ACCENTS = re.compile("[\u0300-\u036f\ufe0f]")
+_MARKS = re.compile("[\u0300-\u036f\ufe0f]")
+_PLAIN = {ord("’"): "'", ord(" "): None}  # decomposing a lone accent leaves a space
 _DIGIT = re.compile(r"\d")
+_REPEAT = re.compile(r"(.)\1+")
+_RIVAL = re.compile("sfr|orange|bouyg|sosh")
+_OPERATOR = re.compile("free|oqee|iliad|xavier75")
+_LINK, _SOMEONE, _START = "§", "@", "^"
+
+
+class _Traits(NamedTuple):
+    """What a token adds to the shape of its tweet."""
+
+    word: int
+    mention: int
+    operator_mention: int
+    operator_name: int
+    rival: int
+    link: int
+    capitals: int
+    question_marks: int
+    exclamation_marks: int
+
+
+_FACTS = struct.Struct(f"<{2 + len(_Traits._fields)}I")
 
 
 def _spelling(token: str) -> str:
-    if token.startswith("http"):
-        return "§"
-    token = _DIGIT.sub("0", _ACCENTS.sub("", unicodedata.normalize("NFKD", token.lower())))
-    return "@" if token.startswith("@") and "free" not in token else token
+    """One spelling for the ways people type a word. A private handle says nothing, and must not be learnt."""
+    if token.startswith(("http://", "https://")):
+        return _LINK
+    plain = _MARKS.sub("", unicodedata.normalize("NFKD", token).lower()).translate(_PLAIN)
+    if plain.startswith("@") and not (_OPERATOR.search(plain) or _RIVAL.search(plain)):
+        return _SOMEONE
+    return _DIGIT.sub("0", plain)
 
 
-def _bucket(hashes: Array) -> Array:
-    return ((hashes * _PRIME) >> np.uint64(64 - BITS)).astype(np.int32)
+def _hash(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
 
 
-def _rows(columns: Array, counts: Array, width: int) -> sparse.csr_array:
-    starts = np.concatenate([[0], np.cumsum(counts)])
-    return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(counts), width))
+def _describe(token: str) -> tuple[str, bytes]:
+    """A token's letters; and packed, the hash of its spelling, that of its stem (0 for a short one) and its traits."""
+    spelling = _spelling(token)
+    word, mention, operator = spelling[:1].isalpha(), spelling.startswith("@"), bool(_OPERATOR.search(spelling))
+    traits = _Traits(
+        word=word,
+        mention=mention,
+        operator_mention=operator and mention,
+        operator_name=operator,
+        rival=mention and bool(_RIVAL.search(spelling)),
+        link=spelling == _LINK,
+        capitals=word and len(token) > 2 and token.isupper(),
+        question_marks=spelling.count("?"),
+        exclamation_marks=spelling.count("!"),
+    )
+    stem = _hash(spelling[:5]) if len(spelling) > 2 else 0
+    letters = _REPEAT.sub(r"\1", spelling)
+    return f" {letters} " if letters else "", _FACTS.pack(_hash(spelling), stem, *traits)
 
 
-def _pieces(words: Sequence[str]) -> tuple[Array, sparse.csr_array]:
-    """Each word's hash, and its character n-grams."""
-    sizes = np.array([len(word) + 2 for word in words], dtype=np.int64)
-    letters = np.frombuffer("".join(f" {word} " for word in words).encode("utf-32-le", "replace"), np.uint32)
-    codes = letters.astype(np.uint64)
-    ends = np.cumsum(sizes)
-    left = np.repeat(ends, sizes) - np.arange(len(codes))
-    whole = np.add.reduceat(codes * _PRIME ** left.astype(np.uint64), ends - sizes)
-    grams, rolling = [], codes
-    for shift in range(1, 5):
-        rolling = rolling * _PRIME + np.roll(codes, -shift)
-        grams.append(np.where(left > shift, _bucket(rolling), -1))
-    table = np.stack(grams, axis=1)
-    return whole, _rows(table[table >= 0], np.add.reduceat((table >= 0).sum(1), ends - sizes), BUCKETS)
+@lru_cache(maxsize=50_000)
+def _read_chunk(chunk: str) -> tuple[str, bytes]:
+    """`_describe` for all the tokens between two spaces. Most chunks come back often, so this is where time is won."""
+    described = [_describe(token) for token in _TOKEN.findall(chunk[:_MAX_CHUNK])]
+    return "".join(letters for letters, _ in described), b"".join(facts for _, facts in described)
 
 
-@dataclass(frozen=True)
-class Features:
-    words: sparse.csr_array
-    pieces: sparse.csr_array
-    terms: sparse.csr_array
+def _expand(sizes: Array, ids: Array, rows: Array) -> tuple[Array, Array]:
+    """Chunk `i` owns the next `sizes[i]` lines of a table. Gives the row and the line of each use of a line."""
+    used = sizes[ids]
+    offsets = np.cumsum(sizes)[ids] - np.cumsum(used)
+    return np.repeat(rows, used), np.repeat(offsets, used) + np.arange(used.sum())
 
 
-def extract(questions: Sequence[Question]) -> Features:
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    flat: list[int] = []
-    counts = []
-    for question in questions:
-        tokens = ["^", *_TOKEN.findall(decode(question.full_text))]
-        flat += map(numbers.__getitem__, tokens)
-        counts.append(len(tokens))
-    whole, pieces = _pieces([_spelling(token) for token in numbers])
-    ids, sizes = np.array(flat), np.array(counts)
-    following = np.roll(whole[ids], -1)
-    following[np.cumsum(sizes) - 1] = 0
-    terms = np.stack([_bucket(whole[ids]), _bucket((whole[ids] >> np.uint64(7)) * _PRIME + following)], axis=1)
-    return Features(_rows(ids, sizes, len(numbers)), pieces, _rows(terms.ravel(), 2 * sizes, BUCKETS))
+class _Tokens:
+    """The tokens of many texts, end to end. Each text opens with a start token, so none is empty."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        split = [[_START, *decode(text).split()[:_MAX_CHUNKS]] for text in texts]
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        self.chunk_ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(split)), np.int64)
+        self.chunk_rows = np.repeat(np.arange(len(split)), list(map(len, split)))
+        self.letters, facts = zip(*map(_read_chunk, numbers), strict=True)
+        sizes = np.fromiter(map(len, facts), np.int64) // _FACTS.size
+        self.rows, lines = _expand(sizes, self.chunk_ids, self.chunk_rows)
+        self.starts = np.searchsorted(self.rows, np.arange(len(split)))
+        table = np.frombuffer(b"".join(facts), "<u4").reshape(sizes.sum(), -1).take(lines, axis=0)
+        self.words, self.stems, self.traits = table[:, 0].astype(np.uint64), table[:, 1].astype(np.uint64), table[:, 2:]
+
+
+def _join(first: Array, second: Array) -> Array:
+    joined: Array = first * _MIXER + second
+    return joined
+
+
+def _letters(tokens: _Tokens) -> tuple[Array, Array]:
+    """Runs of 3 to 5 characters inside a token, which has a space at each end."""
+    codes = np.frombuffer("".join(tokens.letters).encode("utf-32-le", "replace"), "<u4").astype(np.uint64)
+    run, inside = _join(codes, np.roll(codes, -1)), np.ones(len(codes), bool)
+    runs, fits = [], []
+    for last in range(2, 5):
+        run, inside = _join(run, np.roll(codes, -last)), inside & (np.roll(codes, 1 - last) != ord(" "))
+        runs.append(run)
+        fits.append(inside)
+    kept = np.flatnonzero(np.stack(fits, axis=1))
+    ends = np.cumsum(np.fromiter(map(len, tokens.letters), np.int64))
+    sizes = np.diff(np.searchsorted(kept, ends * len(runs)), prepend=0)
+    rows, lines = _expand(sizes, tokens.chunk_ids, tokens.chunk_rows)
+    return rows, np.stack(runs, axis=1).take(kept)[lines]
+
+
+def _neighbours(tokens: _Tokens) -> tuple[Array, Array]:
+    # A text's last token meets the next text's start token, which so stands for "the end" whatever follows.
+    return tokens.rows, _join(tokens.words, np.roll(tokens.words, -1))
+
+
+def _pairs(tokens: _Tokens) -> tuple[Array, Array]:
+    """Two stems close to each other, in either order."""
+    rows, stems = tokens.rows[tokens.stems > 0], tokens.stems[tokens.stems > 0]
+    found_rows, hashes = [], []
+    for gap in range(1, _PAIR_WINDOW + 1):
+        same = rows[gap:] == rows[:-gap]
+        first, second = stems[:-gap][same], stems[gap:][same]
+        found_rows.append(rows[gap:][same])
+        hashes.append(_join(np.minimum(first, second), np.maximum(first, second)))
+    return np.concatenate(found_rows), np.concatenate(hashes)
+
+
+def _shape(tokens: _Tokens, has_parent: Array) -> tuple[Array, Array]:
+    """What words miss: the length, who is addressed, and what is absent, such as any mention of the operator."""
+    totals: Any = _Traits(*np.add.reduceat(tokens.traits, tokens.starts).astype(np.int64).T)
+    opening: Any = _Traits(*np.roll(tokens.traits, -1, axis=0)[tokens.starts].astype(np.int64).T)
+    operator = np.sign(totals.operator_mention) + np.sign(totals.operator_name)
+    facts = [
+        np.frexp(totals.word + 1)[1],
+        operator,
+        2 * operator + np.sign(totals.rival),
+        opening.mention + opening.operator_mention + 2 * opening.rival,
+        2 * np.sign(totals.link) + opening.mention,
+        np.minimum(totals.capitals, 3),
+        np.sign(totals.question_marks),
+        np.minimum(totals.exclamation_marks, 3),
+        has_parent,
+    ]
+    values = np.stack(facts, axis=1) * len(facts) + np.arange(len(facts))
+    return np.repeat(np.arange(len(values)), len(facts)), values.ravel().astype(np.uint64)
+
+
+def extract(questions: Sequence[Question]) -> sparse.csr_array:
+    """For each of one or more questions, a row with a 1 in the bucket of every feature that it has."""
+    tokens = _Tokens(question.full_text for question in questions)
+    parents = _Tokens(question.ctx_before or "" for question in questions)
+    families = {
+        "letters": _letters(tokens),
+        "neighbours": _neighbours(tokens),
+        "pairs": _pairs(tokens),
+        "shape": _shape(tokens, np.array([bool(question.ctx_before) for question in questions])),
+        "parent": (np.delete(parents.rows, parents.starts), np.delete(parents.words, parents.starts)),
+    }
+    cells = []
+    for family, name in enumerate(FAMILIES):
+        rows, hashes = families[name]
+        buckets = ((hashes * _MIXER) >> np.uint64(64 - FAMILY_BITS)).view(np.int64)
+        cells.append(rows << 32 | family << FAMILY_BITS | buckets)
+    ordered = np.sort(np.concatenate(cells))
+    distinct = ordered[np.diff(ordered, prepend=-1) > 0]
+    starts = np.searchsorted(distinct, np.arange(len(questions) + 1) << 32).astype(np.int32)
+    columns = (distinct & 0xFFFFFFFF).astype(np.int32)
+    return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(questions), BUCKETS))

@@ -1,83 +1,106 @@
-"""Five linear classifiers over one set of features."""
+"""A trained model: text to cues, cues to the five labels' probabilities, and its file. It needs no scikit-learn."""
 
-from collections.abc import Sequence
+import io
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from freemind_dagster.classifier.features import BUCKETS, Array, extract
+from freemind_dagster.classifier.features import Array, extract
+from freemind_dagster.classifier.vocabulary import Vocabulary
 from freemind_dagster.domain.answers import Question
-from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, LABELS, VALUES, Label
+from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, LABELS, VALUES, Label, Value
+
+FORMAT = 1
+# Weights are stored as whole numbers of this step, which compress well.
+_WEIGHT_STEP = 1 / 128
+
+_ORDERED = ("sentiment", "score_gravite")
+_SCORES = VALUES["score_gravite"]
+_ZERO = _SCORES.index(0)
+_RANGES = {name: (_SCORES.index(gravity.low), _SCORES.index(gravity.high)) for name, gravity in GRAVITY.items()}
+
+Known = Mapping[Label, Value | None]
 
 
-def matrix(questions: Sequence[Question]) -> sparse.csr_array:
-    features = extract(questions)
-    counts = (features.words @ features.pieces + features.terms).tocsr()
-    counts.sum_duplicates()
-    counts.data = 1 + np.log(counts.data)
-    return counts
+class Prediction(NamedTuple):
+    """One label for many tweets. Columns and codes are positions in `VALUES[label]`."""
+
+    codes: Array
+    probabilities: Array
+
+    @property
+    def confidences(self) -> Array:
+        return self.probabilities[np.arange(len(self.codes)), self.codes]
 
 
-def weigh(counts: sparse.csr_array, buckets: Array, idf: Array) -> sparse.csr_array:
-    weighted = counts[:, buckets] @ sparse.diags_array(idf)
-    weighted.sort_indices()
-    return sparse.diags_array(1 / np.sqrt((weighted * weighted).sum(axis=1) + 1e-9)) @ weighted
+def with_known(cues: Array, known: Sequence[Known]) -> Array:
+    """What A5 reads: the cues, and a column for each answer that A1 to A4 can give."""
+    columns = [cues]
+    for label in FIRST_LABELS:
+        answers = np.array([answers.get(label) for answers in known], dtype=object)
+        columns.append(answers[:, None] == np.array(VALUES[label], dtype=object))
+    return np.hstack(columns)
 
 
-def known(questions: Sequence[Question]) -> sparse.csr_array:
-    rows = [[q.known.get(label) == v for label in FIRST_LABELS for v in VALUES[label]] for q in questions]
-    return sparse.csr_array(np.array(rows, np.float32))
+def decide(label: Label, head: Array, cues: Array, known: Sequence[Known]) -> Prediction:
+    """Apply one label's classifier, whose last row is its bias."""
+    inputs = with_known(cues, known) if label == "score_gravite" else cues
+    # A dense product rounds differently with the size of the batch; a sparse one doesn't.
+    logits = sparse.csr_array(inputs) @ head[:-1] + head[-1]
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    probabilities = odds / odds.sum(axis=1, keepdims=True)
+    if label not in _ORDERED:
+        return Prediction(probabilities.argmax(axis=1), probabilities)
+    # On a scale, the median is the answer that is least far from the truth on average.
+    codes = (probabilities.cumsum(axis=1) < 0.5).sum(axis=1)
+    if label == "score_gravite":
+        ranges = np.array([_RANGES.get(str(answers.get("sentiment")), (0, len(_SCORES) - 1)) for answers in known])
+        codes = codes.clip(*ranges.T)
+        useless = np.array([answers.get("utile") is False for answers in known])
+        codes[useless], probabilities[useless] = _ZERO, np.arange(len(_SCORES)) == _ZERO
+    return Prediction(codes, probabilities)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
-    arrays: dict[str, Array]
+    """Linear scores of the text (the cues), which all five classifiers (the heads) read."""
+
+    vocabulary: Vocabulary
+    weights: Array
+    """A row for each feature and a last one for the bias; a column for each cue."""
+    heads: Mapping[Label, Array]
+
+    def predict(self, questions: Sequence[Question], labels: Sequence[Label]) -> dict[Label, Prediction]:
+        """Answer `labels` for one or more questions."""
+        text = self.vocabulary.weigh(extract(questions))
+        cues = text @ self.weights[:-1] + self.weights[-1]
+        known = [question.known for question in questions]
+        return {label: decide(label, self.heads[label], cues, known) for label in labels}
+
+    def to_bytes(self) -> bytes:
+        """A numpy archive of plain numbers."""
+        arrays = {
+            "format": np.array(FORMAT),
+            "bucket_gaps": np.diff(self.vocabulary.buckets, prepend=0).astype(np.int32),
+            "rarity": self.vocabulary.rarity.astype(np.float16),
+            "weights": np.round(self.weights / _WEIGHT_STEP).astype(np.int16).T.copy(),
+            **{str(label): head for label, head in self.heads.items()},
+        }
+        file = io.BytesIO()
+        np.savez_compressed(file, allow_pickle=False, **arrays)
+        return file.getvalue()
 
     @classmethod
-    def read(cls, path: Path) -> "Model":
-        with np.load(path) as file:
-            return cls({name: file[name] if name == "buckets" else file[name].astype(np.float32) for name in file})
-
-    def probabilities(self, questions: Sequence[Question], labels: Sequence[Label]) -> dict[Label, Array]:
-        text = weigh(matrix(questions), self.arrays["buckets"], self.arrays["idf"])
-        result = {}
-        for label in labels:
-            inputs = sparse.hstack([text, known(questions)]).tocsr() if label == "score_gravite" else text
-            odds = np.exp(inputs @ self.arrays[label] + self.arrays[f"{label}_bias"])
-            if label == "score_gravite":
-                for row, question in zip(odds, questions, strict=True):
-                    gravity = GRAVITY.get(str(question.known.get("sentiment")))
-                    low, high = (gravity.low, gravity.high) if gravity else (-10, 10)
-                    if question.known.get("utile") is False:
-                        low = high = 0
-                    row[: low + 10] = row[high + 11 :] = 0
-            result[label] = odds / odds.sum(axis=1, keepdims=True)
-        return result
-
-
-def rebuild(corpus: Path, out: Path) -> None:
-    import pandas as pd
-    from sklearn.linear_model import LogisticRegression
-
-    rows = pd.read_csv(corpus).to_dict("records")
-    questions = [Question("", row["full_text"], known={k: row[k] for k in FIRST_LABELS}) for row in rows]
-    counts = matrix(questions)
-    seen = np.bincount(counts.indices, minlength=BUCKETS)
-    buckets = np.flatnonzero(seen >= 4)
-    arrays = {"idf": np.log(len(rows) / seen[buckets]) + 1}
-    text = weigh(counts, buckets, arrays["idf"])
-    useful = np.array([row["utile"] for row in rows])
-    for label in LABELS:
-        inputs = sparse.hstack([text, known(questions)]).tocsr() if label == "score_gravite" else text
-        keep = useful | (label in ("utile", "sentiment"))
-        truth = np.array([VALUES[label].index(row[label]) for row in rows])
-        fit = LogisticRegression(C=10, solver="newton-cg", tol=1e-3).fit(inputs[keep], truth[keep])
-        weights, bias = np.zeros((inputs.shape[1], len(VALUES[label]))), np.full(len(VALUES[label]), -20.0)
-        if label == "utile":
-            weights[:, 1], bias = fit.coef_[0], np.array([0, fit.intercept_[0]])
-        else:
-            weights[:, fit.classes_], bias[fit.classes_] = fit.coef_.T, fit.intercept_
-        arrays |= {label: np.round(weights * 32) / 32, f"{label}_bias": bias}
-    np.savez_compressed(out, buckets=buckets.astype(np.int32), **{k: v.astype(np.float16) for k, v in arrays.items()})
+    def from_bytes(cls, content: bytes) -> Self:
+        """Raises ValueError for a model in another format."""
+        with np.load(io.BytesIO(content), allow_pickle=False) as file:
+            if file["format"] != FORMAT:
+                raise ValueError(f"it has format {file['format']}, and this FreeMind reads format {FORMAT}")
+            return cls(
+                vocabulary=Vocabulary(np.cumsum(file["bucket_gaps"]), file["rarity"].astype(np.float32)),
+                weights=np.ascontiguousarray(file["weights"].T * _WEIGHT_STEP, np.float32),
+                heads={label: file[label] for label in LABELS},
+            )

@@ -1,0 +1,75 @@
+"""Quality and speed of the built-in labeller. Run: python -m benchmarks.labeller_quality FOLDER
+
+FOLDER holds free_tweet_export.csv and dev_labels.csv. Every figure is on half B of the labelled tweets.
+"""
+
+import sys
+import time
+from collections import deque
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from freemind_dagster.agents.local import LocalLabeller
+from freemind_dagster.classifier.evaluation import Evaluation, evaluate, score
+from freemind_dagster.classifier.model import Prediction
+from freemind_dagster.classifier.store import ModelStore
+from freemind_dagster.classifier.training import train
+from freemind_dagster.domain.answers import Question
+from freemind_dagster.domain.labels import FIRST_LABELS
+from freemind_dagster.settings import Settings
+from tests.support import real_tweets
+
+
+def show(title: str, evaluation: Evaluation) -> None:
+    print(f"{title} ({evaluation.tweets} tweets)")
+    print("  " + ", ".join(f"{name} {value:.3f}" for name, value in evaluation.figures.items()))
+    print("  calibration error: " + ", ".join(f"{name} {value:.3f}" for name, value in evaluation.calibration.items()))
+
+
+def speed(labeller: LocalLabeller, questions: list[Question]) -> None:
+    started = time.process_time()
+    informed = [
+        replace(question, known={label: answer.value for label, answer in answers.items()})
+        for question, answers in labeller.answer(questions, FIRST_LABELS)
+    ]
+    deque(labeller.answer(informed, ["score_gravite"]), maxlen=0)
+    ours = time.process_time() - started
+
+    texts = [question.full_text for question in questions]
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5)).fit(texts[:3000])
+    started = time.process_time()
+    vectorizer.transform(texts)
+    ratio = (time.process_time() - started) / ours
+    print(f"Five labels: {len(questions) / ours:,.0f} tweets a CPU second, {ratio:.1f} times TF-IDF's features alone")
+
+
+def main(folder: Path) -> None:
+    examples = real_tweets.development(folder)
+    in_b = np.array([real_tweets.in_half_b(example) for example in examples])
+    half_b = [example for example, chosen in zip(examples, in_b, strict=True) if chosen]
+    accounts = Settings().accounts
+    customers = [
+        question
+        for question, author in real_tweets.questions(folder).values()
+        if author.lower() not in accounts.operator | accounts.incident
+    ]
+    with TemporaryDirectory() as empty:
+        show("Out of the box", evaluate(ModelStore(Path(empty)).current().load(), half_b))
+        speed(LocalLabeller.load(Path(empty)), customers * 10)
+
+    for title, unlabelled in (("Cross-validated by author", []), ("The same, with unlabelled tweets", customers)):
+        started = time.process_time()
+        held_out = train(examples, unlabelled).held_out
+        seconds = time.process_time() - started
+        of_b = {label: Prediction(*(array[in_b] for array in prediction)) for label, prediction in held_out.items()}
+        show(f"{title}, trained in {seconds:.0f} CPU seconds", score(half_b, of_b))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]))

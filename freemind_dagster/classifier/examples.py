@@ -1,0 +1,34 @@
+"""Labelled tweets to learn from, and the invented ones that ship with FreeMind."""
+
+import csv
+from dataclasses import dataclass
+
+from freemind_dagster.domain.answers import Question
+from freemind_dagster.domain.bundle import DATA
+from freemind_dagster.domain.labels import Labels
+
+# The second file is closer to a real timeline (replies in mid-thread, noise, typos), so its rows count for more.
+CORPUS_WEIGHTS = {"training_corpus.csv": 1.0, "training_timeline.csv": 2.0}
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A tweet with its right labels."""
+
+    question: Question
+    labels: Labels
+    author: str
+    """Cross-validation keeps an author's tweets together, as they resemble each other."""
+    weight: float = 1.0
+    """Above 0. 1 suits a person's decision, and less a label that deserves less trust."""
+
+
+def corpus() -> list[Example]:
+    """The invented tweets, each by an author of its own."""
+    examples = []
+    for name, weight in CORPUS_WEIGHTS.items():
+        with (DATA / name).open(encoding="utf-8", newline="") as file:
+            for number, row in enumerate(csv.DictReader(file), start=1):
+                question = Question(f"{name}:{number}", row["full_text"], row["ctx_before"] or None)
+                examples.append(Example(question, Labels.model_validate(row, strict=False), question.id, weight))
+    return examples

@@ -1,0 +1,53 @@
+import re
+
+import numpy as np
+
+from freemind_dagster.classifier.evaluation import evaluate
+from freemind_dagster.classifier.examples import CORPUS_WEIGHTS
+from freemind_dagster.classifier.training import train
+from freemind_dagster.domain.bundle import DATA
+from freemind_dagster.domain.labels import LABELS
+from freemind_dagster.domain.text import decode
+from tests.support import real_tweets
+
+STALE = "The shipped weights are stale. Run: python -m freemind_dagster.classifier.rebuild"
+
+
+def test_the_shipped_weights_are_what_the_corpus_gives(shipped, invented):
+    rebuilt = train().model
+    assert np.array_equal(rebuilt.vocabulary.buckets, shipped.vocabulary.buckets), STALE
+    sample = [row.question for row in invented[::10]]
+    fresh, old = rebuilt.predict(sample, LABELS), shipped.predict(sample, LABELS)
+    for label in LABELS:  # solvers stop at slightly different points from one machine to another
+        assert np.abs(fresh[label].probabilities - old[label].probabilities).sum(axis=1).mean() < 0.02, STALE
+
+
+def test_every_corpus_file_is_learnt():
+    assert {path.name for path in DATA.glob("training_*.csv")} == set(CORPUS_WEIGHTS)
+
+
+def runs_of_eight_words(text):
+    words = re.findall(r"\w+", re.sub(r"https?://\S+|@\w+", " ", decode(text).lower()))
+    return {tuple(words[start : start + 8]) for start in range(len(words) - 7)}
+
+
+def test_no_added_row_shares_eight_words_with_a_real_tweet(real_data):
+    real = set().union(*(runs_of_eight_words(q.full_text) for q, _ in real_tweets.questions(real_data).values()))
+    rows = real_tweets.read_rows(DATA / "training_timeline.csv")
+    texts = [row[column] for row in rows for column in ("full_text", "ctx_before")]
+    assert len(real) > 10_000
+    assert [text for text in texts if runs_of_eight_words(text) & real] == []
+
+
+def test_the_shipped_model_keeps_its_quality_on_real_tweets(shipped, real_data):
+    figures = evaluate(shipped, real_tweets.development(real_data)).figures
+    assert figures.pop("score_gravite_mean_error") <= 1.45
+    floors = {
+        "utile_macro_f1": 0.70,
+        "categorie_accuracy": 0.85,
+        "categorie_macro_f1": 0.70,
+        "type_probleme_accuracy": 0.76,
+        "type_probleme_macro_f1": 0.63,
+        "sentiment_kappa": 0.62,
+    }
+    assert {name: value for name, value in figures.items() if not value >= floors[name]} == {}

@@ -12,7 +12,11 @@ from freemind_dagster.cli.output import say
 from freemind_dagster.domain.errors import FreeMindError
 
 # Each is a module of this package, with a function or a group of commands of the same name.
-COMMANDS = ("run", "inspect", "sql", "ui", "doctor", "plan", "sources", "rebuild", "forget")
+COMMANDS = (
+    *("run", "inspect", "sql", "export", "ui", "dashboard", "doctor", "plan"),
+    *("triage", "incidents", "brief", "review", "explain", "debate", "rules"),
+    *("evaluate", "train", "models", "sources", "rebuild", "forget"),
+)
 
 
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:

@@ -10,6 +10,7 @@ from freemind_dagster.domain.window import Window
 from freemind_dagster.pipeline import erasure, upkeep
 from freemind_dagster.pipeline.progress import counted
 from freemind_dagster.pipeline.run import Run
+from freemind_dagster.reports import tracking
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import changes, forgotten, labels, stats, tweets
 from freemind_dagster.storage.home import Home
@@ -27,6 +28,8 @@ def locked_run(
     """Hold the home's lock, with the warehouse level with the journal. `before` may first change either."""
     home = Home(settings.home)
     choose_labeller(settings, home)  # wrong model settings are refused before anything is stored
+    if settings.mlflow_uri:
+        tracking.check_available()
     try:
         with home.lock(say):
             if before:

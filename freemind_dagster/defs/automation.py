@@ -11,6 +11,7 @@ from freemind_dagster.defs.instance import fail_dead_runs
 from freemind_dagster.defs.jobs import import_job, pipeline_job, publish_job
 from freemind_dagster.domain.tweet import DAY_ZONE
 from freemind_dagster.pipeline import importing, inbox, upkeep
+from freemind_dagster.pipeline.changes import note_changes
 from freemind_dagster.settings import load_settings
 from freemind_dagster.storage.home import Home, HomeBusy
 
@@ -38,7 +39,7 @@ def daily_schedule(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.
     home = Home(settings.home)
     if home.warehouse.is_current():
         with suppress(HomeBusy), home.lock(context.log.info, wait=False):  # whoever holds it has done the same
-            upkeep.note_changes(home, settings)
+            note_changes(home, settings)
     backlog = upkeep.backlog(home)
     days.register(context.instance, backlog.known_days)
     if not backlog.changed_days:

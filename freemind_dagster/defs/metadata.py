@@ -14,7 +14,7 @@ from freemind_dagster.storage.db import Row
 from freemind_dagster.storage.schema import Table
 
 _CELL_CHARS = 160
-# Giving one partition its own metadata makes Dagster list them all again, so a long range counts its last days only.
+# Giving one partition its own metadata makes Dagster list them all again, so a long range counts a few days only.
 _DAYS_COUNTED = 14
 
 
@@ -43,7 +43,8 @@ def materialised(
     context: dg.AssetExecutionContext, run: Run, table: Table, details: Mapping[str, Any] | None = None
 ) -> dg.MaterializeResult[None]:
     """Dagster stores a result's metadata once per partition, so what is large goes on the last one only."""
-    keys = context.partition_keys
+    # In the order in which Dagster stores their events, which is a set's: the UI shows the last as the latest.
+    keys = list(partitions.DAYS.empty_subset().with_partition_keys(context.partition_keys).get_partition_keys())
     days = partitions.parse(keys)
     with run.home.warehouse.read() as db:
         per_day = stats.rows_per_day(db, table)

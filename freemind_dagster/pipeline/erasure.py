@@ -7,6 +7,7 @@ from pathlib import Path
 
 from freemind_dagster.domain.tweet import Tweet
 from freemind_dagster.pipeline import direct, importing, upkeep
+from freemind_dagster.pipeline.changes import note_changes
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage import context, files, forgotten, imports, labels
 from freemind_dagster.storage.forgotten import People
@@ -60,7 +61,7 @@ def erase(run: Run) -> None:
             _redact(run, entry)
         shutil.rmtree(home.dagster / "history", ignore_errors=True)  # previews and samples quote tweets
     upkeep.reload(home, run.say)
-    upkeep.note_changes(home, run.settings)
+    note_changes(home, run.settings)
     home.warehouse.compact()
     # The published file must lose the tweets now, whether or not a model server is up.
     direct.materialise(run, upkeep.backlog(home).known_days, label=False)

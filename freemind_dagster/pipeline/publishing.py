@@ -1,7 +1,9 @@
 """The last step."""
 
+from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.pipeline.run import Run
-from freemind_dagster.storage import changes, publishing, runs
+from freemind_dagster.reports import tracking
+from freemind_dagster.storage import changes, publishing, query, runs
 
 
 def publish(run: Run) -> None:
@@ -17,3 +19,16 @@ def publish(run: Run) -> None:
     run.published = True
     with home.warehouse.write() as db:
         changes.mark_published(db)
+    if run.settings.mlflow_uri:
+        _track(run, run.settings.mlflow_uri)
+
+
+def _track(run: Run, uri: str) -> None:
+    """The tables are published by now, so a tracker that is down is only worth a warning."""
+    file = run.home.scratch / "tweets_enriched.csv"
+    with run.home.warehouse.read() as db:
+        query.write_enriched_csv(db, file)
+    try:
+        tracking.log_run(uri, run.record("published").model_dump(mode="json"), file)
+    except FreeMindError as error:
+        run.say(f"Warning: {error}")

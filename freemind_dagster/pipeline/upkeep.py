@@ -1,15 +1,15 @@
 """Bringing the warehouse level with the journal and the settings. Each function needs the home's lock."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.pipeline import importing
+from freemind_dagster.pipeline.changes import note_changes
 from freemind_dagster.pipeline.progress import Say
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage import changes, imports, meta, publishing, reviews, tweets
+from freemind_dagster.storage import changes, imports, meta, publishing, tweets
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.warehouse import WarehouseDamaged
 
@@ -95,19 +95,3 @@ def discard_warehouse(home: Home) -> None:
     with suppress(WarehouseDamaged):
         _require_journal_of(home)  # also refuses a newer release's file
     home.warehouse.delete()
-
-
-def note_changes(home: Home, settings: Settings) -> None:
-    """Mark the days of new reviews as changed, and every day when a setting that shapes the tables has."""
-    accounts = settings.accounts
-    shape = json.dumps([sorted(accounts.operator), sorted(accounts.incident), settings.context_chars])
-    with home.warehouse.read() as db:
-        reshaped = meta.read(db, "settings") != shape
-        decisions = reviews.since(home.journal, reviews.last_copied(db))
-    if not reshaped and not decisions:
-        return
-    with home.warehouse.write() as db:
-        reviews.copy(db, decisions)
-        if reshaped:
-            changes.mark_changed(db, changes.known_days(db))
-            meta.write(db, "settings", shape)

@@ -36,9 +36,9 @@ class Log:
 
     def read(self, kind: str, subject: str | None = None, *, after: int = 0) -> list[Event]:
         """Oldest first."""
+        about = "" if subject is None else "AND subject = :subject"
         rows = self._db.execute(
-            f"SELECT * FROM events WHERE kind = :kind AND id > :after {'' if subject is None else 'AND subject = :subject'}"
-            " ORDER BY id",
+            f"SELECT * FROM events WHERE kind = :kind {about} AND id > :after ORDER BY id",
             {"kind": kind, "subject": subject, "after": after},
         )
         return [

@@ -15,7 +15,7 @@ _RETWEET = re.compile(r"RT @(\w+):")
 _WORD = re.compile(r"\w+")
 
 # Every table of the journal with rows about one tweet.
-_BY_TWEET = ("answers", "paid_labels", "reviews")
+_BY_TWEET = ("answers", "paid_labels", "reviews", "events")
 
 
 def _digest(kind: str, name: str) -> str:
@@ -71,6 +71,8 @@ def erase_entries(journal: Journal, tweet_ids: Collection[str], neighbours: Coll
     with journal.transaction() as db:
         for table in _BY_TWEET:
             db.execute(f"DELETE {_about(table)}", _ids(tweet_ids))
+        quoting = "SELECT e.id FROM events e, json_tree(e.data) t WHERE t.atom IN (SELECT value FROM json_each(?))"
+        db.execute(f"DELETE FROM events WHERE id IN ({quoting})", _ids(tweet_ids))
         db.execute(f"DELETE {_about('answers')}", _ids(neighbours))
         db.execute(
             f"""UPDATE paid_labels SET row = json_set(row, '$.raw_answer', NULL)

@@ -24,6 +24,11 @@ _VERSION_1 = (
         id INTEGER PRIMARY KEY AUTOINCREMENT, tweet_id TEXT NOT NULL, decided_at TEXT NOT NULL, reviewer TEXT NOT NULL,
         source TEXT NOT NULL, labels TEXT, note TEXT)""",
     "CREATE INDEX reviews_by_tweet ON reviews (tweet_id)",
+    # The general log. `kind` says what `subject` names and what the JSON in `data` holds.
+    """CREATE TABLE events (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, subject TEXT NOT NULL, tweet_id TEXT,
+        at TEXT NOT NULL, data TEXT NOT NULL)""",
+    "CREATE INDEX events_by_subject ON events (kind, subject)",
     # The fingerprint of each file that FreeMind published, to tell it from one that somebody has changed.
     "CREATE TABLE publications (fingerprint TEXT NOT NULL, published_at TEXT NOT NULL)",
     # Each state of each run, as JSON; the latest row of a run is the current one.

@@ -122,7 +122,7 @@ ENRICHED = Table(
         Column(
             "confidence",
             "DOUBLE",
-            "The lowest confidence of A1 to A4 (of A1 and A3 if not useful); 1 for a rule or a person; NULL when unknown.",
+            "The lowest of A1 to A4's (A1 and A3's if not useful); 1 for a rule or a person; NULL when unknown.",
             between=(0, 1),
         ),
         _SOURCE,

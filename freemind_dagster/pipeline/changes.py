@@ -1,0 +1,23 @@
+"""What changes a day besides an import: a review, or a setting."""
+
+import json
+
+from freemind_dagster.settings import Settings
+from freemind_dagster.storage import changes, meta, reviews
+from freemind_dagster.storage.home import Home
+
+
+def note_changes(home: Home, settings: Settings) -> None:
+    """Mark the days of new reviews as changed, and every day when a setting that shapes the tables has."""
+    accounts = settings.accounts
+    shape = json.dumps([sorted(accounts.operator), sorted(accounts.incident), settings.context_chars])
+    with home.warehouse.read() as db:
+        reshaped = meta.read(db, "settings") != shape
+        decisions = reviews.since(home.journal, reviews.last_copied(db))
+    if not reshaped and not decisions:
+        return
+    with home.warehouse.write() as db:
+        reviews.copy(db, decisions)
+        if reshaped:
+            changes.mark_changed(db, changes.known_days(db))
+            meta.write(db, "settings", shape)

@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import re
 import socket
 import ssl
 import threading
@@ -59,7 +60,11 @@ class Connections:
 
     def redact(self, text: str) -> str:
         """Some servers quote the key that they were sent."""
-        return text.replace(self._key, "[key]") if self._key else text
+        if not self._key:
+            return text
+        # A server that needs no key is often given one like "x", which must not be cut out of words.
+        pattern = re.escape(self._key) if len(self._key) >= 8 else rf"(?<!\w){re.escape(self._key)}(?!\w)"
+        return re.sub(pattern, "[key]", text)
 
     def close(self) -> None:
         """Wakes the threads that wait for a reply, and tells the server to stop working on it."""

@@ -19,7 +19,7 @@ OLLAMA_URL = "http://127.0.0.1:11434"
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
 _LONGEST_RETRY_AFTER = 60
 _TRIES_BEFORE_SUSPICION = 6  # then a request that keeps failing is compared with a trivial one
-_MOST_TRIES = 20
+_MOST_LONE_FAILURES = 20  # of one request, while the server answers others
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class ModelServer:
 
     def _persist(self, request: ChatRequest, dropped: set[str]) -> Completion:
         """Sends until the request is answered, or raises the fault that is not worth another try."""
-        attempt, errors, suspected = 0, 0, False
+        attempt, lone_failures, suspected = 0, 0, False
         while True:
             try:
                 return self._send(request, dropped)
@@ -141,16 +141,16 @@ class ModelServer:
                     raise TooLongError(f"The prompt is too long for the model ({fault}).") from None
                 if fault.unknown_model or not fault.passing:
                     raise
-                # Being turned away by a busy server says nothing against this request.
-                errors += fault.slow or not fault.overload
+                attempt += 1
                 if fault.status == 500 and suspected:
                     raise CrashedError(f"The server keeps failing on the request ({fault}).") from None
-                if fault.status == 500 and errors == _TRIES_BEFORE_SUSPICION:
+                if fault.status == 500 and attempt % _TRIES_BEFORE_SUSPICION == 0:
                     suspected = self._answers_a_trifle(request, dropped)
-                if errors == _MOST_TRIES:
+                # Being turned away by a busy server says nothing against this request.
+                lone_failures += self._failing_since is None and (fault.slow or not fault.overload)
+                if lone_failures == _MOST_LONE_FAILURES:
                     raise
                 self._back_off(fault, attempt)
-                attempt += 1
 
     def _back_off(self, fault: Fault, attempt: int) -> None:
         now, patience = time.monotonic(), self.endpoint.patience
@@ -158,7 +158,7 @@ class ModelServer:
         left = since + patience - now
         if left <= 0 or fault.retry_after > max(patience, _LONGEST_RETRY_AFTER):
             raise fault
-        pause = min(_FIRST_PAUSE * 2 ** min(attempt, 10), _LONGEST_PAUSE, patience / 8)
+        pause = min(_FIRST_PAUSE * 2 ** min(attempt - 1, 10), _LONGEST_PAUSE, patience / 8)
         self._throttle.sleep(min(pause * random.uniform(0.5, 1), left))
 
     def _send(self, request: ChatRequest, dropped: set[str]) -> Completion:

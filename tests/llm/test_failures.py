@@ -87,6 +87,18 @@ def test_a_time_out_is_retried(serve, labeller, label):
     assert len(server.calls) >= 2
 
 
+def test_patience_outlasts_any_number_of_tries(serve, labeller, label, monkeypatch):
+    monkeypatch.setattr("freemind_dagster.backends.server._LONGEST_PAUSE", 0.002)
+    server = serve(lambda call: HangUp() if call.number <= 50 else None)
+    assert values(label(labeller(server, mode="fused", patience=3600), "a")["0"]) == LABELS
+
+
+def test_a_stand_in_key_does_not_garble_the_server_s_message(serve, labeller, label):
+    server = serve(lambda call: Fail(400, "key x: the input length exceeds the context length"))
+    error = label(labeller(server, mode="fused", api_key="x"), "a")["0"]["utile"].error
+    assert "too long for the model (HTTP 400: key [key]: the input length exceeds the context length)" in error
+
+
 def test_a_server_that_restarts_is_waited_for(serve, labeller, label):
     first = serve(lambda call: first.stop() if call.number == 3 else None)
     restart = threading.Thread(target=lambda: (first.closing.wait(), serve(port=first.port)))

@@ -5,18 +5,11 @@ from sklearn.linear_model import LogisticRegression
 
 from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.metrics import Codes
-from freemind_dagster.classifier.model import Known, Prediction, decide, with_known
+from freemind_dagster.classifier.model import PRIORS, Known, Prediction, decide, with_known
 from freemind_dagster.domain.labels import FIRST_LABELS, VALUES, Label
 
 Heads = dict[Label, Array]
 
-# The corpus over-represents rare values. These are rough shares in a support timeline, in the order of VALUES.
-_PRIORS: dict[Label, tuple[float, ...]] = {
-    "utile": (0.93, 0.07),
-    "categorie": (0.75, 0.1, 0.15),
-    "sentiment": (0.05, 0.13, 0.3, 0.22, 0.18, 0.08, 0.01, 0.01, 0.01, 0.01),
-    "type_probleme": (0.5, 0.06, 0.14, 0.06, 0.05, 0.19),
-}
 _C = 1.0
 _TRUE_ANSWERS_WEIGHT = 0.15
 _UNSEEN_VALUE_LOGIT = -20.0
@@ -26,8 +19,9 @@ def fit(cues: Array, truth: Codes, weights: Array, own: Array) -> Heads:
     """`own` marks the user's rows. `cues` must come from fits that did not see their row, or heads grow too sure."""
     heads, balanced = {}, {}
     for label in FIRST_LABELS:
+        # The corpus over-represents rare values.
         shares = np.bincount(truth[label][~own], weights[~own], len(VALUES[label])) / weights[~own].sum()
-        correction = np.array(_PRIORS[label]) / np.maximum(shares, 1e-9)
+        correction = np.array(PRIORS[label]) / np.maximum(shares, 1e-9)
         balanced[label] = np.where(own, weights, weights * correction[truth[label]])
         heads[label] = _fit_one(label, cues, truth[label], balanced[label])
     # A5 mostly gets the other heads' answers, errors included, but it must also make use of better ones.

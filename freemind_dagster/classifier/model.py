@@ -17,7 +17,19 @@ FORMAT = 1
 # Weights are stored as whole numbers of this step, which compress well.
 _WEIGHT_STEP = 1 / 128
 
-_ORDERED = ("sentiment", "score_gravite")
+# Rough shares of each value in a support timeline, in the order of VALUES.
+PRIORS: dict[Label, tuple[float, ...]] = {
+    "utile": (0.93, 0.07),
+    "categorie": (0.75, 0.1, 0.15),
+    "sentiment": (0.05, 0.13, 0.3, 0.22, 0.18, 0.08, 0.01, 0.01, 0.01, 0.01),
+    "type_probleme": (0.5, 0.06, 0.14, 0.06, 0.05, 0.19),
+}
+# A close call goes to the rarer value: else a bill or a question is mostly lost among the outages.
+_LEANING: dict[Label, Array] = {
+    "utile": np.ones(2),
+    "categorie": np.array(PRIORS["categorie"]) ** -0.25,
+    "type_probleme": np.array(PRIORS["type_probleme"]) ** -0.25,
+}
 _SCORES = VALUES["score_gravite"]
 _ZERO = _SCORES.index(0)
 _RANGES = {name: (_SCORES.index(gravity.low), _SCORES.index(gravity.high)) for name, gravity in GRAVITY.items()}
@@ -52,8 +64,8 @@ def decide(label: Label, head: Array, cues: Array, known: Sequence[Known]) -> Pr
     logits = sparse.csr_array(inputs) @ head[:-1] + head[-1]
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     probabilities = odds / odds.sum(axis=1, keepdims=True)
-    if label not in _ORDERED:
-        return Prediction(probabilities.argmax(axis=1), probabilities)
+    if label in _LEANING:
+        return Prediction((probabilities * _LEANING[label]).argmax(axis=1), probabilities)
     # On a scale, the median is the answer that is least far from the truth on average.
     codes = (probabilities.cumsum(axis=1) < 0.5).sum(axis=1)
     if label == "score_gravite":

@@ -19,6 +19,8 @@ from freemind_dagster.domain.tweet import Accounts, DateOrder, handle_key
 PREFIX = "FREEMIND_"
 DEFAULT_HOME = Path("freemind-home")
 SETTINGS_FILE = "freemind.toml"
+# Variables only: a flag shows in the list of processes, and a file gets copied.
+SECRETS = ("api_key", "dashboard_password")
 
 Handles = Annotated[tuple[str, ...], NoDecode]
 
@@ -60,6 +62,32 @@ class Settings(BaseSettings):
         30, ge=0, le=86_400, description="Seconds that the server may stay down before a run stops."
     )
     mlflow_uri: str | None = Field(None, description="An MLflow tracking URI, to log each run there.")
+    cascade: float | None = Field(
+        None, gt=0, lt=1, description="Let the built-in labeller answer where it agrees this well with the LLM."
+    )
+    examples: int = Field(0, ge=0, le=20, description="How many similar reviewed tweets an LLM agent is shown.")
+
+    gap_days: int = Field(7, ge=1, description="This many days with no customer tweet are a gap in the export.")
+    incident_min_authors: int = Field(5, ge=2, description="The fewest customers in an hour that can be a burst.")
+    webhook_url: str | None = Field(None, description="An address to call, once, for each new incident.")
+    brief_prose: bool = Field(False, description="Have the LLM write a brief's prose, which is then validated.")
+
+    dashboard_password: SecretStr | None = Field(
+        None, exclude=True, repr=False, description="Asked by the dashboard; required beyond loopback."
+    )
+    reviewer: str | None = Field(None, description="The name under which decisions are recorded.")
+    doubt_below: float = Field(0.6, ge=0, le=1, description="The confidence under which labels are doubtful.")
+    suggestion_match: float = Field(
+        0.8, gt=0, le=1, description="How well the latest actions must match a workflow for it to be offered."
+    )
+    suggestion_seconds: float = Field(10, gt=0, description="How long an offer stays up.")
+    suggestion_min_count: int = Field(3, ge=1, description="How often a sequence must recur to be a workflow.")
+    suggestion_min_confidence: float = Field(0.3, ge=0, le=1, description="No workflow is offered under this.")
+
+    debate_panel: Path | None = Field(None, description="A TOML file of the experts' and the judge's models.")
+    debate_rounds: int = Field(5, ge=1, le=5, description="The most rounds in a debate.")
+    debate_budget: int = Field(0, ge=0, description="Requests that a run may spend on debates. 0 turns them off.")
+    debate_silence_seconds: float = Field(300, gt=0, description="How long a verdict waits for a person.")
 
     @field_validator("operator_accounts", "incident_accounts", mode="before")
     @classmethod
@@ -68,7 +96,7 @@ class Settings(BaseSettings):
             return value
         return json.loads(value) if value.lstrip().startswith("[") else value.replace(",", " ").split()
 
-    @field_validator("home", "prompts")
+    @field_validator("home", "prompts", "debate_panel")
     @classmethod
     def _absolute(cls, value: Path | None) -> Path | None:
         return value and value.expanduser().resolve()
@@ -102,6 +130,13 @@ class Settings(BaseSettings):
         if parts.username or parts.password or parts.query or parts.fragment:
             raise ValueError(f"the address is stored with each run, so pass the key in {PREFIX}API_KEY")
         return value.rstrip("/")
+
+    @field_validator("webhook_url")
+    @classmethod
+    def _web_address(cls, value: str | None) -> str | None:
+        if value and (urlsplit(value).scheme not in ("http", "https") or not urlsplit(value).hostname):
+            raise ValueError("give an address that starts with http:// or https://")
+        return value
 
     @field_validator("mlflow_uri")
     @classmethod
@@ -167,7 +202,7 @@ def _read_file(file: Path) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise InputError(f"{file} can't be read: {error}.") from None
     for name in values:
-        if name in ("home", "api_key"):
+        if name in ("home", *SECRETS):
             raise InputError(f"{file}: {name} can't be set in this file. Use {variable(name)}.")
         if name not in Settings.model_fields:
             close = difflib.get_close_matches(name, Settings.model_fields, n=1)

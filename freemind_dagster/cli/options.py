@@ -12,12 +12,14 @@ from pydantic.fields import FieldInfo
 
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.domain.window import Window
-from freemind_dagster.settings import Settings, flag, load_settings, variable
+from freemind_dagster.settings import SECRETS, Settings, flag, load_settings, variable
 
 Command = Callable[..., None]
 
-FLAGS = [name for name in Settings.model_fields if name != "api_key"]
+FLAGS = [name for name in Settings.model_fields if name not in SECRETS]
 READING = ("timezone", "date_order")
+# What the help of a command that runs the pipeline lists.
+RUNNING = [name for name in FLAGS if not name.startswith(("suggestion_", "reviewer", "doubt_"))]
 
 FirstDay = Annotated[str | None, typer.Option("--from", metavar="DAY", help="Only days from this one, as YYYY-MM-DD.")]
 LastDay = Annotated[str | None, typer.Option("--to", metavar="DAY", help="Only days up to this one, included.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from freemind_dagster.cli.materialise import locked_run, materialise
-from freemind_dagster.cli.options import FLAGS, FirstDay, LastDay, parse_window, with_settings
+from freemind_dagster.cli.options import RUNNING, FirstDay, LastDay, parse_window, with_settings
 from freemind_dagster.cli.output import say
 from freemind_dagster.ingest import Export
 from freemind_dagster.pipeline import importing, inbox
@@ -14,7 +14,7 @@ from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 
 
-@with_settings(*FLAGS)
+@with_settings(*RUNNING)
 def run(
     settings: Settings,
     files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Exports to import.")] = None,

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from freemind_dagster.cli.options import FLAGS, as_variables, with_settings
+from freemind_dagster.cli.options import RUNNING, as_variables, with_settings
 from freemind_dagster.cli.output import say
 from freemind_dagster.cli.servers import require_free_port, serve
 from freemind_dagster.pipeline import upkeep
@@ -15,7 +15,7 @@ from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 
 
-@with_settings(*FLAGS)
+@with_settings(*RUNNING)
 def ui(
     settings: Settings,
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 3000,

@@ -1,0 +1,40 @@
+"""What every page needs: the settings, the home, its tables and the reviewer's name."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from freemind_dagster.review.reviewer import default_reviewer
+from freemind_dagster.settings import Settings, load_settings
+from freemind_dagster.storage import live
+from freemind_dagster.storage.db import Db
+from freemind_dagster.storage.home import Home
+
+
+def settings() -> Settings:
+    return load_settings()
+
+
+def home() -> Home:
+    return Home(settings().home)
+
+
+@contextmanager
+def read() -> Iterator[Db]:
+    """The tables, with the latest decisions in `tweets_enriched`. Fetch, leave the block, then draw."""
+    with live.read(home()) as db:
+        yield db
+
+
+def has_tweets() -> bool:
+    return live.has_tweets(home())
+
+
+def reviewer() -> str:
+    return str(st.session_state.get("reviewer") or "").strip() or default_reviewer(settings())
+
+
+def ask_reviewer() -> None:
+    st.session_state.setdefault("reviewer", reviewer())
+    st.text_input("Votre nom", key="reviewer", max_chars=60, help="Il signe vos décisions.", persist_state="session")

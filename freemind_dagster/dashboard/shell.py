@@ -1,0 +1,20 @@
+"""What surrounds every page."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from freemind_dagster.dashboard import navigation, safe, session
+from freemind_dagster.domain.errors import FreeMindError
+
+
+def main() -> None:
+    st.set_page_config(page_title="FreeMind", layout="wide")
+    st.html(Path(__file__).with_name("style.css"))
+    try:
+        page = navigation.current()
+        with st.sidebar:
+            session.ask_reviewer()
+        page.run()
+    except FreeMindError as error:
+        safe.notice("error", str(error))

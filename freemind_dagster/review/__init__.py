@@ -1,0 +1,1 @@
+"""What people decide about labels, and the workflows suggested to them."""

@@ -1,0 +1,88 @@
+"""The dashboard under test: in this process with Streamlit's AppTest, or as a real server seen through Chromium."""
+
+import html
+import re
+import shutil
+import socket
+import subprocess
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+
+# What must show as it is written, and load nothing.
+HOSTILE = "**gras** ![x](http://127.0.0.1:{port}/a.png) <img src='http://127.0.0.1:{port}/b.png'> <b>fort</b> :red[r]"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def open_view(name, home, monkeypatch, **query):
+    """Run one page of `dashboard.views` without a browser, and return its AppTest."""
+    from streamlit.testing.v1 import AppTest
+
+    monkeypatch.setenv("FREEMIND_HOME", str(home.root))
+    app = AppTest.from_string(
+        f"from freemind_dagster.dashboard.views import {name}\n{name}.render()", default_timeout=90
+    )
+    app.query_params.update(query)
+    app.run()
+    assert not app.exception, app.exception
+    return app
+
+
+def shown(app):
+    """The text that went through `dashboard.safe`, one element per line."""
+    bodies = (element.proto.body for element in app.get("html"))
+    return "\n".join(html.unescape(re.sub(r"(<[^>]*>)+", " ", body)).strip() for body in bodies)
+
+
+@contextmanager
+def dashboard(home, **variables):
+    """`freemind dashboard` on a free loopback port. Yields its address."""
+    port = free_port()
+    with home.start("dashboard", "--port", port, env=variables, stderr=None) as server:
+        try:
+            assert server.stdout.readline().startswith("Ready")
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+            try:
+                server.wait(40)
+            except subprocess.TimeoutExpired:
+                server.kill()
+
+
+@contextmanager
+def chromium(address, width=1440, height=1000):
+    """Yields a page, and the list of its requests to anywhere but `address`. Those are stopped in the browser."""
+    from playwright.sync_api import expect, sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("Chromium is not installed")
+    strays = []
+
+    def stop(route):
+        strays.append(route.request.url)
+        route.abort()
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        page = browser.new_page(viewport={"width": width, "height": height}, locale="fr-FR")
+        page.route(re.compile(rf"^https?://(?!{re.escape(urlsplit(address).netloc)}/)"), stop)
+        page.set_default_timeout(90_000)
+        expect.set_options(timeout=90_000)
+        try:
+            yield page, strays
+        finally:
+            browser.close()
+
+
+def settle(page):
+    """Wait until Streamlit has drawn the page."""
+    page.wait_for_timeout(500)
+    page.wait_for_selector("[data-testid=stApp][data-test-script-state=notRunning]")
+    page.wait_for_selector("[data-testid=stSkeleton]", state="detached")

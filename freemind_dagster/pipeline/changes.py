@@ -1,7 +1,9 @@
-"""What changes a day besides an import: a review, or a setting."""
+"""What changes a day besides an import: a review, a setting, or a word list."""
 
+import hashlib
 import json
 
+from freemind_dagster.domain import flags
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import changes, meta, reviews
 from freemind_dagster.storage.home import Home
@@ -10,7 +12,8 @@ from freemind_dagster.storage.home import Home
 def note_changes(home: Home, settings: Settings) -> None:
     """Mark the days of new reviews as changed, and every day when a setting that shapes the tables has."""
     accounts = settings.accounts
-    shape = json.dumps([sorted(accounts.operator), sorted(accounts.incident), settings.context_chars])
+    words = hashlib.sha256(repr(flags.load(home.root)).encode()).hexdigest()
+    shape = json.dumps([sorted(accounts.operator), sorted(accounts.incident), settings.context_chars, words])
     with home.warehouse.read() as db:
         reshaped = meta.read(db, "settings") != shape
         decisions = reviews.since(home.journal, reviews.last_copied(db))

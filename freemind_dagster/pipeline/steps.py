@@ -1,5 +1,6 @@
 """The steps that are one piece of SQL each."""
 
+from freemind_dagster.domain import flags
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage import checked, context, stats, tweets
 from freemind_dagster.storage.db import Days
@@ -27,4 +28,4 @@ def build_context(run: Run, days: Days) -> None:
 
 def enrich(run: Run, days: Days) -> None:
     with run.step("tweets_enriched", days) as db:
-        checked.enrich(db, days)
+        checked.enrich(db, days, run.settings.accounts, flags.load(run.home.root))

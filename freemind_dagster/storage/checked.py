@@ -1,10 +1,14 @@
 """What the checker reads, and the final table made from what it wrote."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from freemind_dagster.domain.flags import WordList
 from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
+from freemind_dagster.domain.tweet import Accounts
+from freemind_dagster.storage import flags
+from freemind_dagster.storage.changes import KNOWN_TWEETS
 from freemind_dagster.storage.db import IN_DAYS, Days, Db, Row
-from freemind_dagster.storage.labels import joined
+from freemind_dagster.storage.labels import HANDLE_KEY, joined
 from freemind_dagster.storage.reviews import DECISIONS
 from freemind_dagster.storage.tables import ENRICHED
 
@@ -36,6 +40,18 @@ _REVIEW = f"""to_json({{review: {{
     machine_labels: {{{", ".join(f"{label}: k.{label}" for label in LABELS)}}}
 }}}})"""
 
+_AUTHOR_KIND = f"""CASE WHEN list_contains($operators::VARCHAR[], {HANDLE_KEY}) THEN 'operator'
+    WHEN list_contains($announcers::VARCHAR[], {HANDLE_KEY}) THEN 'incident' ELSE 'customer' END"""
+
+_REPLIES = f"""
+SELECT in_reply_to AS id, min(created_at) AS first_reply_at,
+       if(bool_and({flags.has_words("redirect")} AND NOT {flags.has_words("help")}), 'redirect', 'help') AS reply_kind
+FROM (SELECT in_reply_to, created_at, {flags.SEARCHED} AS searched FROM (
+          FROM {KNOWN_TWEETS} WHERE {_AUTHOR_KIND} = 'operator' AND in_reply_to <> id
+          AND in_reply_to IN (SELECT id FROM deduped_tweets WHERE day {IN_DAYS})))
+GROUP BY in_reply_to
+"""
+
 # The five label tables are narrowed first, so that no join has to hold their rows beside the texts.
 _ENRICHED = f"""
 WITH provenance AS MATERIALIZED (
@@ -46,15 +62,19 @@ WITH provenance AS MATERIALIZED (
            {_distinct("prompt_version")} AS prompt_version,
            greatest({", ".join(f"l_{label}.run_id" for label in LABELS)}) AS run_id
     FROM checked_labels t {joined(LABELS)} WHERE t.day {IN_DAYS}
-)
+),
+replies AS MATERIALIZED ({_REPLIES}),
+flagged AS MATERIALIZED ({flags.flagged(f"deduped_tweets WHERE day {IN_DAYS} AND {_AUTHOR_KIND} = 'customer'")})
 SELECT t.* EXCLUDE (import_id, position), c.ctx_before, c.ctx_after, c.ctx_refs,
        {", ".join(f"coalesce(r.{label}, k.{label}) AS {label}" for label in LABELS)},
        if(r.id IS NULL, k.checker_status, 'ok') AS checker_status,
        if(r.id IS NULL, k.a2a_trace, json_merge_patch(k.a2a_trace, {_REVIEW})) AS a2a_trace,
        if(r.id IS NULL, p.confidence, 1) AS confidence, coalesce(r.label_source, p.label_source) AS label_source,
-       p.llm_model, p.prompt_version, p.run_id
+       p.llm_model, p.prompt_version, p.run_id, {_AUTHOR_KIND} AS author_kind, a.first_reply_at, a.reply_kind,
+       coalesce(f.flags, []) AS flags, coalesce(f.flag_words, '{{}}') AS flag_words
 FROM deduped_tweets t JOIN tweet_context c ON c.id = t.id JOIN checked_labels k ON k.id = t.id
 JOIN provenance p ON p.id = t.id LEFT JOIN {DECISIONS} r ON r.id = t.id
+LEFT JOIN replies a ON a.id = t.id LEFT JOIN flagged f ON f.id = t.id
 WHERE t.day {IN_DAYS} ORDER BY t.created_at, t.id
 """
 
@@ -65,5 +85,6 @@ def cases(db: Db, days: Days) -> Iterator[list[Row]]:
         yield batch.to_pylist()
 
 
-def enrich(db: Db, days: Days) -> None:
-    db.replace_days(ENRICHED, _ENRICHED, days=days)
+def enrich(db: Db, days: Days, accounts: Accounts, lists: Mapping[str, WordList]) -> None:
+    handles = {"operators": sorted(accounts.operator), "announcers": sorted(accounts.incident)}
+    db.replace_days(ENRICHED, _ENRICHED, days=days, **handles, **flags.parameters(lists))

@@ -5,6 +5,7 @@ from typing import Any, get_args, get_origin
 
 from pydantic import AwareDatetime, BaseModel
 
+from freemind_dagster.domain.flags import FLAGS
 from freemind_dagster.domain.flow import LABEL_STEP
 from freemind_dagster.domain.labels import AGENT, LABELS, VALUES, Label, Labels, LabelSource
 from freemind_dagster.domain.run_record import RunRecord
@@ -127,6 +128,16 @@ ENRICHED = Table(
         ),
         _SOURCE,
         *_PROVENANCE,
+        Column("author_kind", "VARCHAR", "Who wrote it.", True, values=("customer", "operator", "incident")),
+        Column("first_reply_at", TIMESTAMP, "The earliest direct reply by an operator account in the export."),
+        Column(
+            "reply_kind",
+            "VARCHAR",
+            "`redirect` when the operator's direct replies only send the author to another channel, else `help`.",
+            values=("help", "redirect"),
+        ),
+        Column("flags", "VARCHAR[]", f"What a person should look at in a customer's tweet: {', '.join(FLAGS)}."),
+        Column("flag_words", "JSON", "For each flag, the words that raised it."),
     ),
 )
 DAILY_STATS = Table(

@@ -1,0 +1,103 @@
+"""Flags, and the word lists that raise them. Patterns are written for RE2, which takes linear time on any text."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, get_args
+
+from freemind_dagster.domain import bundle
+from freemind_dagster.domain.errors import InputError
+
+Flag = Literal["self_harm", "violence", "legal", "vulnerable", "churn"]
+FLAGS: tuple[Flag, ...] = get_args(Flag)
+DANGER_FLAGS = FLAGS[:2]
+FLAG_NAMES: dict[str, str] = {
+    "self_harm": "risque pour la personne",
+    "violence": "menace de violence",
+    "legal": "recours juridique",
+    "vulnerable": "personne vulnérable",
+    "churn": "risque de départ",
+}
+
+SHIPPED = bundle.DATA / "flags.toml"
+_LISTS = (*FLAGS, "redirect", "help")
+
+_ACCENTED = {"a": "àâä", "c": "ç", "e": "éèêë", "i": "îï", "o": "ôö", "u": "ùûü", "y": "ÿ"}
+_LETTERS = "a-z0-9ß-öø-ÿœ"  # RE2's \b and \w know no accent
+_LETTER, _BREAK = f"[{_LETTERS}]", f"[^{_LETTERS}]"
+_GAP = f"(?:{_LETTER}+{_BREAK}+){{0,4}}?"
+_SIGNS = {"*": f"{_LETTER}*", "(": "(?:", ")": ")?", "|": "|", "-": f"{_BREAK}*", "'": f"{_BREAK}*"}
+_ALTERNATIVE = r"(?:[^()*|]|\([^()*|]+\))+\*?"
+_WORD = re.compile(rf"{_ALTERNATIVE}(?:\|{_ALTERNATIVE})*")
+
+
+@dataclass(frozen=True)
+class WordList:
+    """Two patterns for a text in lower case. The first group of `words` is what was found."""
+
+    words: str
+    exceptions: str
+
+
+def load(home: Path) -> dict[str, WordList]:
+    """The shipped lists, each replaced by the list of the same name in the home's `flags.toml`, if any."""
+    own = home / SHIPPED.name
+    return _read(SHIPPED) | (_read(own) if own.exists() else {})
+
+
+def _read(file: Path) -> dict[str, WordList]:
+    try:
+        return _compile(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{file}: {error}. Correct the file, or delete it to use the built-in lists.") from None
+
+
+@lru_cache(maxsize=4)
+def _compile(text: str) -> dict[str, WordList]:
+    lists = {}
+    for name, table in tomllib.loads(text).items():
+        if name not in _LISTS:
+            raise ValueError(f"[{name}] is not one of the lists ({', '.join(_LISTS)})")
+        if not isinstance(table, dict) or "words" not in table or table.keys() - {"words", "except"}:
+            raise ValueError(f"[{name}] takes `words`, and may have `except`")
+        for key, entries in table.items():
+            if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
+                raise ValueError(f"`{key}` of [{name}] must be a list of texts in quotes")
+        lists[name] = WordList(_pattern(table["words"]), _pattern(table.get("except", [])))
+    return lists
+
+
+def _pattern(entries: Sequence[str]) -> str:
+    """An empty list gives a pattern that matches nothing."""
+    symbols = [
+        entry.strip() for entry in entries if entry.strip() and all(ord(sign) > 0x2100 for sign in entry.strip())
+    ]
+    phrases = "|".join(_phrase(entry) for entry in entries if entry.strip() not in symbols) or r"[^\s\S]"
+    # The text is given spaces at both ends, and around each symbol.
+    return f"{_BREAK}({'|'.join([phrases, *symbols])}){_BREAK}"
+
+
+def _phrase(entry: str) -> str:
+    words = fold(entry).replace("…", "...").replace("...", " ... ").split()
+    if not words or "..." in (words[0], words[-1]) or not all(map(_WORD.fullmatch, words)):
+        raise ValueError(f"{entry!r} is not a word or a phrase")
+    if any(not re.search(r"[^-'*]", re.sub(r"\(.*?\)", "", option)) for word in words for option in word.split("|")):
+        raise ValueError(f"{entry!r} would match any text")
+    parts = (_GAP if word == "..." else f"(?:{''.join(map(_sign, word))}){_BREAK}+" for word in words)
+    return "".join(parts).removesuffix(f"{_BREAK}+")
+
+
+def _sign(sign: str) -> str:
+    if sign in _ACCENTED:
+        return f"[{sign}{_ACCENTED[sign]}]"
+    return _SIGNS.get(sign) or (sign if sign.isalnum() else f"\\x{{{ord(sign):x}}}")
+
+
+def fold(text: str) -> str:
+    """In lower case, without accents, and with one kind of apostrophe."""
+    letters = unicodedata.normalize("NFD", text.lower().replace("’", "'"))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

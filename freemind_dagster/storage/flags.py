@@ -1,0 +1,43 @@
+"""The SQL that looks for a word list's entries in a text."""
+
+from collections.abc import Mapping
+
+from freemind_dagster.domain.flags import FLAGS, WordList
+
+# A copy of `full_text` as the lists' patterns want it: in lower case, without links or escapes, its symbols set apart.
+SEARCHED = r"""' ' || regexp_replace(
+    lower(nfc_normalize(regexp_replace(full_text, 'https?://[^\s\\]+|\\[nr]|&(?:amp|gt|lt);', ' ', 'g'))),
+    '[\x{2101}-\x{10ffff}]', ' \0 ', 'g') || ' '"""
+
+
+def _without_exceptions(name: str) -> str:
+    return f"regexp_replace(searched, ${name}_exceptions, ' _ ', 'g')"
+
+
+def has_words(name: str) -> str:
+    """Whether the column `searched` has an entry of this list. Few texts get past the first test, which is quick."""
+    return (
+        f"CASE WHEN regexp_matches(searched, ${name}_words) "
+        f"THEN regexp_matches({_without_exceptions(name)}, ${name}_words) ELSE false END"
+    )
+
+
+def _words(name: str) -> str:
+    # A match takes the space on each side, so two entries in a row need two spaces between them.
+    found = f"regexp_extract_all(replace({_without_exceptions(name)}, ' ', '  '), ${name}_words, 1)"
+    tidy = rf"list_transform({found}, lambda words: regexp_replace(words, '\s+', ' ', 'g'))"
+    return f"CASE WHEN {has_words(name)} THEN list_sort(list_distinct({tidy})) END"
+
+
+def flagged(tweets: str) -> str:
+    """A query for the `id`, `flags` and `flag_words` of `tweets`."""
+    return f"""
+    SELECT id, list_filter([{", ".join(f"if({flag} IS NULL, NULL, '{flag}')" for flag in FLAGS)}],
+                           lambda flag: flag IS NOT NULL) AS flags,
+           json_merge_patch('{{}}', to_json({{{", ".join(f"{flag}: {flag}" for flag in FLAGS)}}})) AS flag_words
+    FROM (SELECT id, {", ".join(f"{_words(flag)} AS {flag}" for flag in FLAGS)}
+          FROM (SELECT id, {SEARCHED} AS searched FROM {tweets}))"""
+
+
+def parameters(lists: Mapping[str, WordList]) -> dict[str, str]:
+    return {f"{name}_{part}": pattern for name, entries in lists.items() for part, pattern in vars(entries).items()}

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import os
 import sys
 
@@ -34,6 +35,8 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 def main() -> None:
     # The libraries allocate millions of long-lived objects, which the default setting scans again and again.
     gc.set_threshold(100_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale, a tweet may hold an emoji
     # Loading only the command that is asked for keeps the quick ones quick.
     named = tuple(name for name in COMMANDS if name in sys.argv[1:]) if sys.argv[1:2] != ["--help"] else ()
     try:

@@ -1,6 +1,10 @@
 """Launching the pipeline's job in this process, on the home's instance, so that it shows in the UI."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import dagster as dg
+from sqlalchemy.exc import OperationalError
 
 from freemind_dagster.defs import days as partitions
 from freemind_dagster.defs.instance import PROCESS_TAG, fail_dead_runs, open_instance, this_process
@@ -9,6 +13,7 @@ from freemind_dagster.defs.resources import through_dagster
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage.db import Days
+from freemind_dagster.storage.files import disk_error
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -16,7 +21,7 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 def launch(defs: dg.Definitions, run: Run, known: Days, days: Days) -> None:
     """Materialise `days` and publish; with no day, only publish. The caller holds the home's lock."""
     run.home = through_dagster(run.home.root)
-    with open_instance(run.home) as instance, run.recorded():
+    with _dagster_disk_errors(run), open_instance(run.home) as instance, run.recorded():
         fail_dead_runs(instance)
         partitions.register(instance, known)
         partitions.unregister_others(instance, known)
@@ -38,6 +43,14 @@ def launch(defs: dg.Definitions, run: Run, known: Days, days: Days) -> None:
         raise _cause(run, result, [check for check in failed if check.severity == dg.AssetCheckSeverity.ERROR])
 
 
+@contextmanager
+def _dagster_disk_errors(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        raise disk_error(run.home.dagster, str(error.orig)) from error
+
+
 def _cause(run: Run, result: dg.ExecuteInProcessResult, blocking: list[dg.AssetCheckEvaluation]) -> BaseException:
     if run.failure:
         return run.failure
@@ -51,4 +64,6 @@ def _cause(run: Run, result: dg.ExecuteInProcessResult, blocking: list[dg.AssetC
     if any(error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt") for error in errors):
         return KeyboardInterrupt()
     reason = (errors[0].cause or errors[0]).message.strip() if errors else "no reason was recorded"
+    if reason.startswith("sqlite3.OperationalError"):
+        return disk_error(run.home.dagster, reason)
     return FreeMindError(f"The run failed: {reason}\n`freemind ui` has the details, under run {run.dagster_run_id}.")

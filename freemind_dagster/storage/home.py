@@ -125,4 +125,4 @@ class Home:
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise disk_error(error.filename or self.root, error.strerror or str(error)) from error
+            raise disk_error(self.root, error.strerror or str(error)) from error

@@ -63,11 +63,11 @@ class TestHome:
         assert outcome.code == code, outcome
         return outcome
 
-    def start(self, *arguments, env=None, **options):
+    def start(self, *arguments, env=None, prefix=(), **options):
         """The command line as a real process."""
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
         variables = os.environ | {"FREEMIND_HOME": str(self.root)} | (env or {})
-        return subprocess.Popen([*FREEMIND, *map(str, arguments)], env=variables, **options)
+        return subprocess.Popen([*prefix, *FREEMIND, *map(str, arguments)], env=variables, **options)
 
     def add(self, *exports, **flags):
         """Import files or lists of rows, and materialise nothing."""

@@ -1,0 +1,85 @@
+"""People's own connections to the published file, held by real processes."""
+
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import duckdb
+import pytest
+
+from tests.support.exports import tweet
+
+SHELL = """
+import duckdb, sys
+connection = duckdb.connect(sys.argv[1], read_only=sys.argv[2] == "True")
+for line in sys.stdin:
+    print(connection.execute(line).fetchall(), flush=True)
+connection.close()
+"""
+NEW = [tweet(200, at="2024-05-01 10:00")]
+COUNT = "SELECT count(*) FROM tweets_enriched"
+
+
+@contextmanager
+def analyst(home, *, read_only=False, crashes=False):
+    command = [sys.executable, "-c", SHELL, home.home.published, str(read_only)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as shell:
+
+        def ask(sql):
+            print(sql, file=shell.stdin, flush=True)
+            return shell.stdout.readline().strip()
+
+        assert ask(COUNT) == "[(4,)]"
+        yield ask
+        if crashes:
+            shell.kill()
+
+
+def kept_notes(home):
+    (kept,) = home.home.kept.glob("*.duckdb")
+    with duckdb.connect(kept) as connection:
+        return connection.execute("FROM notes").fetchall()
+
+
+def test_the_published_file_has_its_index_and_no_private_table(thread_home):
+    assert thread_home.value("SELECT expressions FROM duckdb_indexes()") == "[categorie, sentiment, type_probleme]"
+    names = {row["name"] for row in thread_home.rows("SHOW TABLES")}
+    assert {"tweets_enriched", "rejected_rows", "runs"} <= names
+    assert not names & {"staged_tweets", "pending_steps"}
+
+
+def test_an_open_reader_blocks_nothing_and_keeps_its_version(thread_home):
+    with analyst(thread_home, read_only=True) as ask:
+        thread_home.load(NEW)
+        assert (ask(COUNT), thread_home.value(COUNT)) == ("[(4,)]", 5)
+    assert not thread_home.home.kept.exists()
+
+
+def test_a_writer_that_changed_nothing_and_left_costs_no_copy(thread_home):
+    with analyst(thread_home):
+        pass
+    thread_home.load(NEW)
+    assert not thread_home.home.kept.exists()
+
+
+@pytest.mark.parametrize("crashes", [False, True], ids=["closed", "killed"])
+@pytest.mark.parametrize("moment", ["before closing", "before the run", "after the run"])
+def test_a_table_made_in_the_published_file_is_never_lost(thread_home, moment, crashes):
+    with analyst(thread_home, crashes=crashes) as ask:
+        if moment == "after the run":
+            thread_home.load(NEW)
+        ask("CREATE TABLE notes AS SELECT 'à garder'")
+        if moment == "before the run":
+            thread_home.load(NEW)
+        expected = 4 if moment == "before closing" else 5
+        assert json.loads(thread_home.cli("sql", "--json", f"{COUNT} AS t").out) == [{"count_star()": expected}]
+    thread_home.load(NEW)
+    assert thread_home.value(COUNT) == 5
+    assert kept_notes(thread_home) == [("à garder",)]
+
+
+def test_a_deleted_published_file_comes_back_with_the_next_run(thread_home):
+    thread_home.home.published.unlink()
+    thread_home.cli("run")
+    assert thread_home.value(COUNT) == 4

@@ -23,3 +23,8 @@ class RunRecord(BaseModel):
     latency_p50_ms: float | None = Field(None, description="Median time of a request.")
     latency_p95_ms: float | None = Field(None, description="Its 95th percentile.")
     latency_p99_ms: float | None = Field(None, description="Its 99th percentile.")
+    requests_saved: int | None = Field(None, description="Requests that the cascade's built-in labeller answered.")
+    audited_tweets: int | None = Field(None, description="The size of the cascade's audit sample.")
+    audited_agreement: float | None = Field(
+        None, description="The labels' agreement with the LLM alone, from that sample: the mean of the five labels."
+    )

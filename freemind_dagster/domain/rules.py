@@ -27,6 +27,21 @@ class Rule(Enum):
         self.description = description
 
 
+# What each rule asks of a set of labels, as the solver says it to the support team.
+IN_FRENCH: dict[Rule, str] = {
+    Rule.INVALID_OUTPUT: "L'étiquette {label} doit avoir une des valeurs permises.",
+    Rule.NOT_USEFUL: "Un tweet inutile a toujours {label} = {value}.",
+    Rule.MISSING_CATEGORY: "Un tweet utile doit avoir une catégorie.",
+    Rule.CONTEXT_INCIDENT: "Le contexte signale un incident : le sujet d'un tweet utile devrait être une panne.",
+    Rule.INCIDENT_RETWEET: "Le retweet d'un compte d'incidents devrait être classé comme un problème.",
+    Rule.PROBLEM_WITHOUT_TYPE: "Un problème devrait avoir un sujet précis, ni « information » ni « autre ».",
+    Rule.HAPPY_OUTAGE_QUESTION: "Une question sur une panne ne devrait pas avoir un ton positif.",
+    Rule.OUTRAGE_TOO_MILD: "Avec le sentiment outrage_critique, la gravité est d'au moins {low}.",
+    Rule.GRAVITY_RANGE: "Avec le sentiment {sentiment}, la gravité va de {low} à {high}.",
+    Rule.TOO_MANY_WARNINGS: f"Un tweet ne devrait pas cumuler plus de {MAX_WARNINGS} avertissements.",
+}
+
+
 def flagged(flag: Status) -> list[str]:
     """The names of the rules that raise this flag."""
     return [rule.name for rule in Rule if rule.flag == flag]

@@ -1,0 +1,56 @@
+"""The solver's findings in French, for the terminal and the dashboard alike."""
+
+from freemind_dagster.domain.labels import VALUES, Label, Value
+from freemind_dagster.domain.trace import Trace
+from freemind_dagster.rules.findings import Combination, Query, Turn, spelled
+
+
+def checker_steps(trace: Trace) -> list[str]:
+    """Each rule that fired, with what it changed or proposed."""
+    steps = []
+    for rule in trace.rules_fired:
+        effects = [
+            f"{verb} {change.field} : {spelled(change.before)} → {spelled(change.after)}"
+            for verb, changes in (("corrige", trace.corrections), ("propose", trace.proposals))
+            for change in changes
+            if change.rule == rule
+        ]
+        steps.append(f"{rule} ({', '.join(effects)})" if effects else rule)
+    return steps
+
+
+def likelihood(turn: Turn) -> str:
+    changes = f"change {', '.join(turn.changes)}" if turn.changes else "garde les réponses des agents"
+    if turn.probability is None:
+        return changes
+    percent = f"{turn.probability * 100:.1f}".replace(".", ",") if turn.probability >= 0.001 else "< 0,1"
+    return f"probabilité {percent} %, {changes}"
+
+
+def refutation(turn: Turn) -> list[str]:
+    if not turn.broken:
+        return ["Je ne trouve aucune clause enfreinte : cette proposition tient."]
+    return [
+        f"Non, {clause.rule}. {clause.french} J'élimine : {_combination(combination)}."
+        for clause, combination in zip(turn.broken, turn.eliminated, strict=True)
+    ]
+
+
+def query(asked: Query) -> str:
+    count = f"{len(asked.clauses)} clause{'s' * (len(asked.clauses) > 1)}"
+    return f"{asked.label} = {spelled(asked.value)}, contre {count} : {'sat' if asked.satisfied else 'unsat'}"
+
+
+def _combination(combination: Combination) -> str:
+    return " et ".join(_values(label, values) for label, values in combination.items())
+
+
+def _values(label: Label, values: tuple[Value, ...]) -> str:
+    others = [value for value in VALUES[label] if value not in values]
+    if len(values) == 1:
+        return f"{label} = {spelled(values[0])}"
+    if len(others) == 1:
+        return f"{label} ≠ {spelled(others[0])}"
+    if label == "score_gravite":
+        return f"{label} hors de [{others[0]}, {others[-1]}]"
+    return f"{label} = {' ou '.join(map(spelled, values))}"

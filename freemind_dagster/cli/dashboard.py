@@ -8,7 +8,7 @@ import typer
 from freemind_dagster.cli.options import FLAGS, as_variables, with_settings
 from freemind_dagster.cli.output import say
 from freemind_dagster.cli.servers import require_free_port, serve
-from freemind_dagster.dashboard import server
+from freemind_dagster.dashboard import publisher, server
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.settings import Settings, variable
 from freemind_dagster.storage.home import Home
@@ -29,4 +29,6 @@ def dashboard(
     home = Home(settings.home)
     home.create()
     say(f"Starting the dashboard on {home.root}")
-    serve([server.command(host, port)], as_variables(settings), Path.cwd(), host, port)
+    variables = as_variables(settings)
+    with publisher.publishing(home, variables, say):
+        serve([server.command(host, port)], variables, Path.cwd(), host, port)

@@ -1,8 +1,9 @@
 """Labels, rules, numbers and dates as the dashboard words them."""
 
+from collections.abc import Mapping
 from datetime import date, datetime
 
-from freemind_dagster.domain.labels import Label, Value
+from freemind_dagster.domain.labels import Label, Labels, Value
 from freemind_dagster.domain.rules import Rule
 from freemind_dagster.domain.tweet import DAY_ZONE
 
@@ -66,3 +67,16 @@ def day(when: date) -> str:
 
 def moment(when: datetime) -> str:
     return f"{when.astimezone(DAY_ZONE):%d/%m/%Y à %H:%M}"
+
+
+def changes(labels: Mapping[Label, Value]) -> str:
+    return ", ".join(f"{LABEL[label]} : {value(answer)}" for label, answer in labels.items())
+
+
+def summary(labels: Labels | None) -> str:
+    if labels is None:
+        return "retour aux étiquettes du modèle"
+    if not labels.utile:
+        return f"non utile, {value(labels.sentiment).lower()}"
+    words = ", ".join(map(value, (labels.categorie, labels.type_probleme, labels.sentiment)))
+    return f"{words.lower()}, gravité {labels.score_gravite}"

@@ -37,11 +37,11 @@ def page(name: str) -> "st.Page":
     return st.Page(render, title=title, icon=f":material/{icon}:", url_path=name)
 
 
-def current() -> "st.Page":
+def current(*, hidden: bool) -> "st.Page":
     # Streamlit serves its default page at / alone, which would leave that page's own address unknown.
     start = st.Page(_start, title="Accueil", default=True, visibility="hidden")
     sections = {title: [page(name) for name in names] for title, names in _SECTIONS.items()}
-    return st.navigation({"": [start], **sections}, expanded=True)
+    return st.navigation({"": [start], **sections}, position="hidden" if hidden else "sidebar", expanded=True)
 
 
 def _start() -> None:

@@ -6,12 +6,15 @@ words. The cells of `st.dataframe`, the options of a select box and the value of
 """
 
 import re
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Literal
 
 import streamlit as st
 
 from freemind_dagster.domain.text import decode
+
+Tone = Literal["info", "success", "warning", "error"]
 
 # Control characters, and the overrides that make a text read backwards.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -52,10 +55,15 @@ def tweet(full_text: str) -> None:
     text(decode(full_text))
 
 
-def notice(kind: Literal["info", "success", "warning", "error"], message: object) -> None:
+def notice(kind: Tone, message: object) -> None:
     show(message, classes=f"fm-text fm-notice fm-{kind}")
 
 
 def one_line(full_text: str) -> str:
     """A tweet for a cell of `st.dataframe`."""
     return " ".join(plain(decode(full_text)).split())
+
+
+def table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    lines = [tag("tr", *(tag("td", cell) for cell in row)) for row in rows]
+    show(tag("table", tag("tr", *(tag("th", name) for name in header)), *lines, classes="fm-table"))

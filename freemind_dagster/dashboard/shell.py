@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from freemind_dagster.dashboard import navigation, safe, session
+from freemind_dagster.dashboard import login, navigation, safe, session
 from freemind_dagster.domain.errors import FreeMindError
 
 
@@ -12,7 +12,11 @@ def main() -> None:
     st.set_page_config(page_title="FreeMind", layout="wide")
     st.html(Path(__file__).with_name("style.css"))
     try:
-        page = navigation.current()
+        locked = login.is_needed()
+        page = navigation.current(hidden=locked)
+        if locked:
+            login.render()
+            return
         with st.sidebar:
             session.ask_reviewer()
         page.run()

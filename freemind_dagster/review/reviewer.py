@@ -7,6 +7,6 @@ from freemind_dagster.settings import Settings
 
 def default_reviewer(settings: Settings) -> str:
     try:
-        return getattr(settings, "reviewer", None) or getpass.getuser()
+        return settings.reviewer or getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
         return "anonyme"

@@ -1,0 +1,97 @@
+"""A page of tweets, each of which can be opened, and decisions on those that are ticked."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from freemind_dagster.dashboard import actions, deciding, french, notices, safe
+from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.labels import VALUES, Label
+from freemind_dagster.domain.tweet import DAY_ZONE
+from freemind_dagster.review.choices import Unfit, amend
+from freemind_dagster.storage.db import Row
+
+_CHANGED: tuple[Label, ...] = ("utile", "categorie", "type_probleme", "sentiment")
+_ROW_HEIGHT = 64
+_TEXT_SHOWN = 400
+
+
+def render(rows: Sequence[Row], seen: int, open_tweet: Callable[[str], None]) -> None:
+    """`seen` is `reviews.last_id` from before the rows were read."""
+    # A selection is a list of places, so it must not outlive these very rows.
+    key = f"table:{hash(tuple(row['id'] for row in rows))}:{deciding.count()}"
+    first_seen = st.session_state.get("table_seen", (None, seen))
+    seen = first_seen[1] if first_seen[0] == key else seen
+    st.session_state["table_seen"] = (key, seen)
+    toolbar = st.container()
+    column = st.column_config
+    opened = notices.guarded(lambda: open_tweet(rows[st.session_state["opened"]["row"]]["id"]))
+    state = st.dataframe(
+        pd.DataFrame(map(_cells, rows)),
+        key=key,
+        hide_index=True,
+        height="content",
+        row_height=_ROW_HEIGHT,
+        on_select="rerun",
+        selection_mode="multi-row",
+        alt="Les tweets de cette page",
+        column_config={
+            "open": column.ButtonColumn("", key="opened", on_click=opened, width=70, type="tertiary"),
+            "Tweet": column.TextColumn(width=430),
+            "Auteur": column.TextColumn(width=125),
+            "Étiquettes": column.TextColumn(width=150),
+            "Gravité": column.NumberColumn(width=60),
+            "État": column.TextColumn(width=120),
+        },
+    )
+    with toolbar:
+        if ticked := [rows[place] for place in state.selection.rows]:
+            _bulk(ticked, seen)
+        else:
+            safe.caption("Cochez des tweets pour les accepter ou les corriger en lot.")
+
+
+def _cells(row: Row) -> dict[str, Any]:
+    subject = f"{french.value(row['categorie'])}, {french.value(row['type_probleme']).lower()}"
+    state = french.SOURCE[row["label_source"]]
+    if row["label_source"] == "model":
+        state = f"{french.STATUS[row['checker_status']]}\nsûr à {french.percent(row['confidence'])}"
+    return {
+        "open": "Ouvrir",
+        "Auteur": f"@{safe.one_line(row['screen_name'])}\n{row['created_at'].astimezone(DAY_ZONE):%d/%m/%Y %H:%M}",
+        "Tweet": safe.one_line(row["full_text"])[:_TEXT_SHOWN],
+        "Étiquettes": f"{'Non utile' if row['utile'] is False else subject}\n{french.value(row['sentiment'])}",
+        "Gravité": row["score_gravite"],
+        "État": state.removesuffix(f"\nsûr à {french.NOTHING}"),
+    }
+
+
+def _bulk(rows: Sequence[Row], seen: int) -> None:
+    keys = {name: f"bulk_{name}:{deciding.count()}" for name in (*_CHANGED, "note")}
+
+    def changes() -> dict[Label, Any]:
+        return {label: value for label in _CHANGED if (value := st.session_state.get(keys[label])) is not None}
+
+    @notices.guarded
+    def save() -> None:
+        chosen = changes()
+        try:
+            labels = {row["id"]: amend(row, chosen) for row in rows}
+        except Unfit:
+            raise InputError(
+                "Rien n’a été enregistré. Un tweet non utile est classé retour client, autre ; et une étiquette qui "
+                "manque à l’un des tweets doit être choisie."
+            ) from None
+        saved = deciding.save(labels, seen, st.session_state.get(keys["note"]))
+        if saved and chosen:
+            actions.note_correction(saved, chosen)
+
+    with st.container(horizontal=True, vertical_alignment="bottom", border=True):
+        for label in _CHANGED:
+            options = VALUES[label]
+            st.selectbox(french.LABEL[label], options, None, french.value, key=keys[label], placeholder="Inchangé")
+        st.text_input("Note", key=keys["note"], max_chars=1000)
+        verb = "Corriger" if changes() else "Accepter"
+        st.button(f"{verb} {french.counted(len(rows), 'tweet')}", key="bulk", type="primary", on_click=save)

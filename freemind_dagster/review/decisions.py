@@ -1,0 +1,95 @@
+"""Deciding, skipping and undoing, with several reviewers at once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from freemind_dagster.domain.labels import Labels
+from freemind_dagster.storage import events, reviews
+from freemind_dagster.storage.journal import Journal
+from freemind_dagster.storage.reviews import Ledger, Review
+
+_BATCH, _UNDO, _SKIP = "review_batch", "review_undo", "review_skip"
+
+
+@dataclass
+class Outcome:
+    saved: list[str] = field(default_factory=list)
+    """The tweets' ids."""
+    conflicts: list[Review] = field(default_factory=list)
+    """The decisions that stood in the way, and still stand."""
+
+
+def decide(
+    journal: Journal, labels: Mapping[str, Labels | None], *, reviewer: str, seen: int, note: str | None = None
+) -> Outcome:
+    """Record labels by tweet id, as one batch to undo.
+
+    `seen` is `reviews.last_id` from before the reviewer's view of these tweets was read. A different decision made
+    since then is a conflict, and that tweet is left alone.
+    """
+    outcome = Outcome()
+    with reviews.ledger(journal, exclusive=True) as book:
+        ids = []
+        for tweet_id, chosen in labels.items():
+            history = book.history(tweet_id)
+            if history and history[-1].id > seen and history[-1].labels not in (chosen, None):
+                outcome.conflicts.append(history[-1])
+                continue
+            ids.append(book.add(tweet_id, chosen, reviewer, "human", (note or "").strip() or None))
+            outcome.saved.append(tweet_id)
+        if ids:
+            book.log.add(_BATCH, reviewer, {"first": ids[0], "last": ids[-1]})
+    return outcome
+
+
+def undoable(journal: Journal, reviewer: str) -> list[Review]:
+    """What `undo` would take back."""
+    with reviews.ledger(journal) as book:
+        return _last_batch(book, reviewer)[1]
+
+
+def undo(journal: Journal, reviewer: str) -> Outcome:
+    """Put back what stood before the reviewer's last batch, except where somebody else has decided since."""
+    outcome = Outcome()
+    with reviews.ledger(journal, exclusive=True) as book:
+        batch, made = _last_batch(book, reviewer)
+        for review in made:
+            history = book.history(review.tweet_id)
+            if (history[-1].reviewer, history[-1].labels) != (reviewer, review.labels):
+                outcome.conflicts.append(history[-1])
+                continue
+            earlier = [other for other in history if other.id < review.id]
+            if earlier and (before := earlier[-1]).labels:
+                # Under its own author's name, so that it is theirs to undo in turn.
+                book.add(review.tweet_id, before.labels, before.reviewer, before.source, before.note)
+            else:
+                book.add(review.tweet_id, None, reviewer, "human", None)
+            outcome.saved.append(review.tweet_id)
+        if made:
+            book.log.add(_UNDO, reviewer, {"batch": batch})
+    return outcome
+
+
+def _last_batch(book: Ledger, reviewer: str) -> tuple[int, list[Review]]:
+    undone = {event.data["batch"] for event in book.log.read(_UNDO, reviewer)}
+    for event in reversed(book.log.read(_BATCH, reviewer)):
+        if event.id not in undone and (made := book.between(event.data["first"], event.data["last"])):
+            return event.id, made
+    return 0, []
+
+
+def history(journal: Journal, tweet_id: str) -> list[Review]:
+    with reviews.ledger(journal) as book:
+        return book.history(tweet_id)
+
+
+def skip(journal: Journal, tweet_id: str, reviewer: str) -> None:
+    with events.log(journal) as log:
+        log.add(_SKIP, reviewer, {}, tweet_id=tweet_id)
+
+
+def skipped(journal: Journal, reviewer: str) -> list[str]:
+    """The tweets at the end of this reviewer's queue, the latest skipped last."""
+    with events.log(journal) as log:
+        ids = [event.tweet_id for event in log.read(_SKIP, reviewer) if event.tweet_id]
+    return list(dict.fromkeys(reversed(ids)))[::-1]

@@ -1,0 +1,63 @@
+"""The tweets that a person should look at, most valuable first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from freemind_dagster.domain.rules import Rule, flagged
+from freemind_dagster.storage import browsing
+from freemind_dagster.storage.db import Db, Row
+from freemind_dagster.storage.filters import Filters
+from freemind_dagster.storage.schema import literals
+
+# In the queue's order. `untyped` is PROBLEM_WITHOUT_TYPE alone, which also fires on many correct labels.
+Reason = Literal["fail", "warn", "doubt", "untyped"]
+REASONS: tuple[Reason, ...] = get_args(Reason)
+
+_TELLING = [name for name in flagged("warn") if name != Rule.PROBLEM_WITHOUT_TYPE.name]
+_REASON = f"""CASE WHEN checker_status = 'fail' THEN 'fail'
+                   WHEN checker_status = 'warn' AND list_has_any(
+                       a2a_trace ->> '$.rules_fired[*]', [{literals(_TELLING)}]) THEN 'warn'
+                   WHEN confidence < $doubt_below THEN 'doubt'
+                   WHEN checker_status = 'warn' THEN 'untyped' END"""
+# The chance of an error, times its cost: a wrong label on the gravest tweet counts double.
+_STAKE = "(1 - coalesce(confidence, 0.5)) * (1 + greatest(coalesce(score_gravite, 0), 0) / 10)"
+ORDERS = {"value": f"list_position([{literals(REASONS)}], reason), {_STAKE} DESC", **browsing.ORDERS}
+
+
+@dataclass(frozen=True)
+class Queue:
+    counts: dict[Reason, int]
+    rows: list[Row]
+
+
+def read(
+    db: Db,
+    doubt_below: float,
+    *,
+    filters: Filters | None = None,
+    reasons: Sequence[Reason] = (),
+    order: str = "value",
+    last: Sequence[str] = (),
+    limit: int = browsing.PAGE_SIZE,
+) -> Queue:
+    """`counts` covers every reason. The tweets in `last` go to the end, in that order."""
+    condition, values = (filters or Filters()).where()
+    db.execute(
+        f"""CREATE OR REPLACE TEMP TABLE queue AS
+            SELECT id, day, created_at, score_gravite, confidence, {_REASON} AS reason FROM tweets_enriched
+            WHERE label_source = 'model' AND {condition} AND reason IS NOT NULL""",
+        doubt_below=doubt_below,
+        **values,
+    )
+    counts = {row["reason"]: row["n"] for row in db.rows("SELECT reason, count(*) AS n FROM queue GROUP BY reason")}
+    keys = db.rows(
+        f"""SELECT id, day, reason
+            FROM queue LEFT JOIN unnest($last::VARCHAR[]) WITH ORDINALITY later(id, place) USING (id)
+            WHERE list_contains($reasons::VARCHAR[], reason)
+            ORDER BY place NULLS FIRST, {ORDERS[order]}, id LIMIT $limit""",
+        last=list(dict.fromkeys(last)),
+        reasons=list(reasons or REASONS),
+        limit=limit,
+    )
+    return Queue({reason: counts.get(reason, 0) for reason in REASONS}, browsing.with_texts(db, keys))

@@ -10,7 +10,7 @@ from freemind_dagster.defs.days import DAYS, ONE_RUN
 from freemind_dagster.defs.resources import days_of, plain_failures
 from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM
 from freemind_dagster.domain.labels import FIRST_LABELS
-from freemind_dagster.pipeline import checking, labelling, publishing, steps
+from freemind_dagster.pipeline import briefing, checking, labelling, publishing, steps
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage import query, stats, tables
 from freemind_dagster.storage.db import Days
@@ -94,5 +94,7 @@ ASSETS = [
     _daily_asset(tables.LABEL_TABLES["score_gravite"], "agents", labelling.score_gravity, metadata.labelling),
     _daily_asset(tables.CHECKED, "agents", checking.check_labels),
     _daily_asset(tables.ENRICHED, "results", steps.enrich),
+    _daily_asset(tables.INCIDENTS, "results", briefing.find_incidents),
+    _daily_asset(tables.BRIEFS, "results", briefing.write_briefs, lambda run: {"rewritten": run.tally["briefs"]}),
     published,
 ]

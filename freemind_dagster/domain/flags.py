@@ -24,7 +24,7 @@ FLAG_NAMES: dict[str, str] = {
 }
 
 SHIPPED = bundle.DATA / "flags.toml"
-_LISTS = (*FLAGS, "redirect", "help")
+_LISTS = (*FLAGS, "redirect", "help", "notice")
 
 _ACCENTED = {"a": "àâä", "c": "ç", "e": "éèêë", "i": "îï", "o": "ôö", "u": "ùûü", "y": "ÿ"}
 _LETTERS = "a-z0-9ß-öø-ÿœ"  # RE2's \b and \w know no accent

@@ -20,7 +20,9 @@ UPSTREAM: dict[str, tuple[str, ...]] = {
     "labels_gravite": _FIRST_STEPS,
     "checked_labels": tuple(LABEL_STEP.values()),
     "tweets_enriched": ("checked_labels",),
-    PUBLISHED: ("tweets_enriched", "daily_stats"),
+    "incidents": ("tweets_enriched",),
+    "daily_briefs": ("tweets_enriched", "incidents"),
+    PUBLISHED: ("tweets_enriched", "daily_stats", "incidents", "daily_briefs"),
 }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from freemind_dagster.pipeline import checking, labelling, publishing, steps
+from freemind_dagster.pipeline import briefing, checking, labelling, publishing, steps
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage.db import Days
 
@@ -14,8 +14,10 @@ _AFTER_LABELS: tuple[_Step, ...] = (checking.check_labels, steps.enrich)
 
 
 def materialise(run: Run, days: Days, *, label: bool = True) -> None:
-    """Without `label`, the stored labels are published as they are, and the days stay changed."""
+    """Without `label`, the stored labels are published as they are, the days stay changed, and no server is called."""
     with run.recorded():
         for step in (*_BEFORE_LABELS, *(_LABELS if label else ()), *_AFTER_LABELS):
             step(run, days)
+        briefing.find_incidents(run, days, offline=not label)
+        briefing.write_briefs(run, days, offline=not label)
         publishing.publish(run)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from freemind_dagster.domain.flags import WordList
+from freemind_dagster.domain.flags import FLAGS, WordList
 from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
 from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.storage import flags
@@ -86,5 +86,6 @@ def cases(db: Db, days: Days) -> Iterator[list[Row]]:
 
 
 def enrich(db: Db, days: Days, accounts: Accounts, lists: Mapping[str, WordList]) -> None:
+    used = {name: lists[name] for name in (*FLAGS, "redirect", "help")}
     handles = {"operators": sorted(accounts.operator), "announcers": sorted(accounts.incident)}
-    db.replace_days(ENRICHED, _ENRICHED, days=days, **handles, **flags.parameters(lists))
+    db.replace_days(ENRICHED, _ENRICHED, days=days, **handles, **flags.parameters(used))

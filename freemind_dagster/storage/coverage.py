@@ -1,5 +1,8 @@
 """Where the export has no customer tweet for so long that it must be missing some."""
 
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
@@ -27,3 +30,30 @@ def gaps(db: Db, gap_days: int) -> list[Gap]:
         gap_days=gap_days,
     )
     return [Gap(**row) for row in rows]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The days that the export can speak for."""
+
+    first: date
+    last: date
+    gaps: Sequence[Gap]
+
+    def gap_of(self, day: date) -> Gap | None:
+        before = bisect_right(self.gaps, day, key=lambda gap: gap.first)
+        return self.gaps[before - 1] if before and day <= self.gaps[before - 1].last else None
+
+    def covers(self, day: date) -> bool:
+        return self.first <= day <= self.last and not self.gap_of(day)
+
+    def covered_days(self) -> list[date]:
+        starts = [self.first.toordinal(), *(gap.last.toordinal() + 1 for gap in self.gaps)]
+        ends = [*(gap.first.toordinal() for gap in self.gaps), self.last.toordinal() + 1]
+        return [date.fromordinal(day) for start, end in zip(starts, ends, strict=True) for day in range(start, end)]
+
+
+def of(db: Db, gap_days: int) -> Coverage:
+    """With no tweet at all, it covers no day."""
+    (span,) = db.rows("SELECT min(day) AS first, max(day) AS last FROM tweets_enriched")
+    return Coverage(span["first"] or date.max, span["last"] or date.min, gaps(db, gap_days))

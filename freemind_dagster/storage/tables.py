@@ -159,6 +159,47 @@ DAILY_STATS = Table(
     ),
     key=("day",),
 )
+INCIDENTS = Table(
+    "incidents",
+    "One row per episode in which far more customers wrote in an hour than usually do.",
+    (
+        Column("incident_id", "VARCHAR", "Its first hour that is a burst, such as `2024-07-19T19`.", required=True),
+        replace(DAY, description="The day on which it started."),
+        Column("started_at", TIMESTAMP, "The start of its first hour.", required=True),
+        Column("ended_at", TIMESTAMP, "The end of its last hour.", required=True),
+        Column("kind", "VARCHAR", "What it looks like.", True, values=("outage", "advert", "viral", "other")),
+        Column("authors", "BIGINT", "Distinct customers.", required=True),
+        Column("tweets", "BIGINT", "Their tweets.", required=True),
+        Column("peak_at", TIMESTAMP, "The start of its busiest hour.", required=True),
+        Column("peak_authors", "BIGINT", "Distinct customers in that hour.", required=True),
+        Column("expected_authors", "DOUBLE", "How many that hour has on an ordinary day.", required=True),
+        Column("panne_share", "DOUBLE", "The share of its tweets of type `panne`.", required=True, between=(0, 1)),
+        Column("terms", "VARCHAR[]", "The words that set it apart from the tweets before it.", required=True),
+        Column("places", "VARCHAR[]", "The places that its tweets name, commonest first.", required=True),
+        Column("parent_id", "VARCHAR", "The tweet that the most customers (two or more) answer, quote or retweet."),
+        Column("parent_share", "DOUBLE", "The share of its customers who do.", between=(0, 1)),
+        Column("parent_text", "VARCHAR", "That tweet's text, if the export has it."),
+        Column("examples", "STRUCT(id VARCHAR, full_text VARCHAR)[]", "Three typical tweets.", required=True),
+        Column("notice_id", "VARCHAR", "An official announcement of a fault, from 6 hours before to 12 after."),
+        Column("notice_text", "VARCHAR", "That announcement's text."),
+    ),
+    key=("incident_id",),
+)
+BRIEFS = Table(
+    "daily_briefs",
+    "One row per day: its brief, with people's decisions as of the last run.",
+    (
+        DAY,
+        Column("status", "VARCHAR", "A draft until a person decides.", True, values=("draft", "approved", "rejected")),
+        Column("theme", "VARCHAR", "The day in a word or two.", required=True),
+        Column("subject", "VARCHAR", "The day in a sentence.", required=True),
+        Column("confidence", "VARCHAR", "How far to trust it.", True, values=("élevée", "moyenne", "faible")),
+        Column("dropped", "BIGINT", "How many items failed validation.", required=True),
+        Column("brief", "JSON", "The whole brief, as `freemind brief DAY --out FILE.json` writes it.", required=True),
+        Column("surroundings_hash", "VARCHAR", "Changes with what it takes from other days.", required=True),
+    ),
+    key=("day",),
+)
 IMPORTS = Table(
     "imports",
     "One row per imported file.",
@@ -212,7 +253,7 @@ META = Table(
 TABLES: dict[str, Table] = {
     table.name: table
     for table in (
-        *(ENRICHED, DAILY_STATS, RAW, DEDUPED, CONTEXT, *LABEL_TABLES.values(), CHECKED),
+        *(ENRICHED, INCIDENTS, BRIEFS, DAILY_STATS, RAW, DEDUPED, CONTEXT, *LABEL_TABLES.values(), CHECKED),
         *(REVIEWS, IMPORTS, REJECTED, RUNS, META, STAGED, PENDING),
     )
 }

@@ -1,0 +1,1 @@
+"""Briefs, in four stages: extract, validate, synthesise, share."""

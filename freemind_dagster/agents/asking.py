@@ -1,6 +1,6 @@
 """One agent's answer to one question: from the journal if it is there, else from the model, into the journal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -49,6 +49,7 @@ class Asker:
     server: ModelServer
     memory: Memory
     answer_tokens: int
+    with_examples: Callable[[Question], Question]
 
     def ask(self, agent: Agent, question: Question, key: str) -> tuple[Mapping[Label, Answer], str | None]:
         """The answers, and the tweet for which this run paid for them, if it did.
@@ -59,7 +60,7 @@ class Asker:
         while not record.settled:
             payer = question.id
             try:
-                self._learn(record, agent, self._complete(record, agent, question))
+                self._learn(record, agent, self._complete(record, agent, self.with_examples(question)))
             except (TooLongError, RefusedError) as error:
                 if isinstance(error, CrashedError) and not record.crashed:
                     # It may be the server's bad day. If it happens again, the tweet must not block every run.
@@ -127,7 +128,9 @@ def _feedback(record: Record) -> list[Message]:
 
 
 def _shorter(question: Question) -> Iterator[Question]:
-    """The question with less and less context, then none. `full_text` stays whole."""
+    """The question without its examples, then with less and less context, then none. `full_text` stays whole."""
+    if question.examples:
+        yield (question := replace(question, examples=""))
     longest = max(len(getattr(question, name) or "") for name in CONTEXT_FIELDS)
     for limit in sorted({longest // 2, longest // 4, 0} - {longest}, reverse=True):
         cut: dict[str, Any] = {name: (getattr(question, name) or "")[:limit] for name in CONTEXT_FIELDS}

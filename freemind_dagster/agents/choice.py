@@ -1,6 +1,7 @@
 """Which labeller the settings ask for."""
 
 from freemind_dagster.agents.interface import Labeller
+from freemind_dagster.classifier.store import ModelStore
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 
@@ -11,5 +12,11 @@ def choose_labeller(settings: Settings, home: Home, *, relabel: bool = False) ->
 
         return LocalLabeller.load(home.models)
     from freemind_dagster.agents.llm import LlmLabeller
+    from freemind_dagster.agents.teaching import reviewed
 
-    return LlmLabeller(settings, home.journal, retry_invalid=relabel)
+    llm = LlmLabeller(settings, home.journal, relabel, lambda: reviewed(home, settings.accounts))
+    if settings.cascade is None:
+        return llm
+    from freemind_dagster.agents.cascade.labeller import CascadeLabeller
+
+    return CascadeLabeller(llm, ModelStore(home.models).current(), settings.cascade, home.journal)

@@ -10,7 +10,7 @@ from queue import Empty, SimpleQueue
 
 from freemind_dagster.agents.asking import Asker
 from freemind_dagster.agents.interface import Answered
-from freemind_dagster.agents.team import Task, Team
+from freemind_dagster.agents.team import StandIn, Task, Team
 from freemind_dagster.backends.faults import CrashedError
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.errors import FreeMindError
@@ -37,8 +37,8 @@ class _Tweet:
 class Dispatcher:
     """Serves one stream of questions, then closes the asker's server."""
 
-    def __init__(self, team: Team, asker: Asker, labels: Sequence[Label]) -> None:
-        self._team, self._asker, self._labels = team, asker, labels
+    def __init__(self, team: Team, asker: Asker, labels: Sequence[Label], stand_in: StandIn | None = None) -> None:
+        self._team, self._asker, self._labels, self._stand_in = team, asker, labels, stand_in
         self._concurrency = asker.server.endpoint.concurrency
         self._threads: list[threading.Thread] = []
         self._finished: SimpleQueue[_Tweet | Exception] = SimpleQueue()
@@ -119,6 +119,10 @@ class Dispatcher:
 
     def _perform(self, tweet: _Tweet, task: Task) -> None:
         key = task.agent.key(task.question)
+        if self._stand_in and not self._asker.memory.store.get(key) and (guessed := self._stand_in(task, key)):
+            with self._changed:
+                self._close_task(tweet, guessed, None)
+            return
         with self._changed:
             if key in self._twins:
                 self._twins[key].append((tweet, task))

@@ -1,17 +1,18 @@
 """What an LLM run would cost, found by going through it without a server."""
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from freemind_dagster.agents.interface import Answered
+from freemind_dagster.agents.cascade.labeller import CascadeLabeller
+from freemind_dagster.agents.interface import Answered, Labeller, Population
 from freemind_dagster.agents.llm import LlmLabeller
+from freemind_dagster.agents.prompts import CHARS_PER_TOKEN
 from freemind_dagster.agents.team import SCORE, Agent
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.labels import VALUES, Label
 
-CHARS_PER_TOKEN = 3.3  # a guess for French, until the model's own counts are in the journal
 _TOKENS_PER_LABEL = 10
 _RECENT_ANSWERS = 1000
 _STAND_IN = {label: values[0] for label, values in VALUES.items()}  # useful, so that A5 is counted
@@ -28,37 +29,59 @@ class Estimate:
     completion_tokens: int = 0
     seconds: float | None = 0
     """At the pace of the journal's latest answers. None when the model has given none."""
+    requests_saved: int = 0
+    """By a cascade that has its thresholds already."""
+    cascade_sample: int = 0
+    """The tweets that a cascade would first have labelled. What it then saves can't be known yet."""
 
 
 class DryLabeller:
-    """Stands in for an `LlmLabeller`: it gives the journal's answers, and counts the requests for the others."""
+    """Stands in for an LLM or a cascade: it gives the journal's answers, and counts the requests for the others."""
 
     costly = False
 
-    def __init__(self, real: LlmLabeller) -> None:
+    def __init__(self, real: LlmLabeller | CascadeLabeller) -> None:
         self.name, self.model, self.prompt_version = real.name, real.model, real.prompt_version
-        self._real = real
+        self._cascade = real if isinstance(real, CascadeLabeller) else None
+        self._real = real.llm if isinstance(real, CascadeLabeller) else real
+        self._sample: set[str] = set()
+        self._certain: set[str] = set()
+        """The keys of the requests that are sent whatever the model answers."""
         self._keys: set[str] = set()
         self._unanswered: set[str] = set()
         self._requests: Counter[Agent] = Counter()
         self._chars: Counter[Agent] = Counter()
-        self._doubtful = self._cache_hits = 0
+        self._cache_hits = 0
+
+    def prepare(self, population: Population, say: Callable[[str], None], advance: Callable[[], None]) -> None:
+        if self._cascade:
+            self._sample = {question.id for question in self._cascade.draw(population)[2]}
 
     def answer(self, questions: Iterable[Question], labels: Sequence[Label]) -> Generator[Answered, None, None]:
-        team = self._real.team
+        team, cascade = self._real.team, None if self._sample else self._cascade
         with self._real.memory() as memory:
-            for question in questions:
+            for question in cascade.read(questions) if cascade else questions:
                 answers: dict[Label, Answer] = {}
-                for agent, asked, counted in team.next_tasks(question, labels, answers):
+                for task in team.next_tasks(question, labels, answers):
+                    agent, asked, counted = task
                     doubtful = agent.labels == (SCORE,) and question.id in self._unanswered
                     # Its prompt then shows stand-in answers, so the journal's answer to it means nothing.
                     key = agent.key(asked) + "?" * doubtful
+                    if (
+                        cascade
+                        and not doubtful
+                        and not memory.store.get(key)
+                        and (guess := cascade.stand_in(task, key))
+                    ):
+                        answers |= guess
+                        continue
                     record, _ = memory.recall(key)
+                    if not (record.settled or doubtful) and (not self._sample or question.id in self._sample):
+                        self._certain.add(key)
                     if record.settled or key in self._keys:
                         self._cache_hits += counted
                     else:
                         self._count(agent, asked, key)
-                        self._doubtful += doubtful
                     if record.settled:
                         answers |= record.answers
                     else:
@@ -83,12 +106,28 @@ class DryLabeller:
             seconds += requests * _mean(like, "seconds")
         requests = self._requests.total()
         known_pace = seconds if costs or not requests else None
-        return Estimate(requests, requests - self._doubtful, self._cache_hits, round(read), round(written), known_pace)
+        saved = int(self._cascade.usage()["requests_saved"] or 0) if self._cascade else 0
+        return Estimate(
+            requests,
+            len(self._certain),
+            self._cache_hits,
+            round(read),
+            round(written),
+            known_pace,
+            saved,
+            len(self._sample),
+        )
 
     def _count(self, agent: Agent, question: Question, key: str) -> None:
         self._keys.add(key)
         self._requests[agent] += 1
-        self._chars[agent] += sum(len(message["content"]) for message in agent.messages(question))
+        messages = agent.messages(self._real.with_examples(question))
+        self._chars[agent] += sum(len(message["content"]) for message in messages)
+
+
+def dry_run_of(labeller: Labeller) -> DryLabeller | None:
+    """None for a labeller that sends no request."""
+    return DryLabeller(labeller) if isinstance(labeller, LlmLabeller | CascadeLabeller) else None
 
 
 def _mean(costs: Sequence[Mapping[str, float]], name: str) -> float:

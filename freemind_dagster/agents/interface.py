@@ -1,12 +1,14 @@
 """The one interface behind which the built-in classifiers and the LLM agents label tweets."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
-from typing import Protocol
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from typing import Protocol, runtime_checkable
 
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.labels import Label
 
 Answered = tuple[Question, Mapping[Label, Answer]]
+Population = Callable[[], Iterable[Question]]
+"""Each call goes through the same questions, in the same order."""
 
 
 class Labeller(Protocol):
@@ -37,3 +39,11 @@ class Labeller(Protocol):
 
     def usage(self) -> Mapping[str, float | None]:
         """What the run has cost so far: requests, cache hits, tokens, latency. Empty when it is free."""
+
+
+@runtime_checkable
+class Sampling(Protocol):
+    """A labeller that must see all of a run's new tweets before it answers one."""
+
+    def prepare(self, population: Population, say: Callable[[str], None], advance: Callable[[], None]) -> None:
+        """`advance` is called for each tweet that it has had labelled meanwhile."""

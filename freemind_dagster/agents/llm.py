@@ -1,14 +1,17 @@
 """The five agents on the user's own model server."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 
 from freemind_dagster.agents.asking import Asker, Memory
 from freemind_dagster.agents.dispatch import Dispatcher
 from freemind_dagster.agents.interface import Answered
-from freemind_dagster.agents.team import Team
+from freemind_dagster.agents.team import StandIn, Team
 from freemind_dagster.backends.server import Endpoint, ModelServer
 from freemind_dagster.backends.usage import Usage
+from freemind_dagster.classifier.examples import Example
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.labels import Label
 from freemind_dagster.settings import Settings
@@ -19,30 +22,57 @@ from freemind_dagster.storage.journal import Journal
 class LlmLabeller:
     """A `Labeller` for one run. Making one checks the settings and the prompts, and touches nothing else.
 
-    With `retry_invalid`, the invalid answers that earlier runs stored are asked again.
+    With `retry_invalid`, the invalid answers that earlier runs stored are asked again. `reviewed` gives the tweets
+    that may be shown as examples.
     """
 
     costly = True
 
-    def __init__(self, settings: Settings, journal: Journal, retry_invalid: bool = False) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        journal: Journal,
+        retry_invalid: bool = False,
+        reviewed: Callable[[], Sequence[Example]] = tuple,
+    ) -> None:
         self.endpoint = Endpoint.of(settings)
         self.team = Team(settings)
         self.model = self.team.models
         self.prompt_version = self.team.version
         self.name = f"{settings.backend} {self.model} {settings.mode} {self.prompt_version} {self.team.prompts_hash}"
+        if settings.examples:
+            self.name += f" examples={settings.examples}"
+        self._examples, self._reviewed = settings.examples, reviewed
         self._answer_tokens = settings.answer_tokens
         self._journal = journal
         self._retry_invalid = retry_invalid
         self._usage = Usage()
         self._earlier: int | None = None
 
-    def answer(self, questions: Iterable[Question], labels: Sequence[Label]) -> Generator[Answered, None, None]:
+    def answer(
+        self, questions: Iterable[Question], labels: Sequence[Label], stand_in: StandIn | None = None
+    ) -> Generator[Answered, None, None]:
         with self.memory() as memory:
-            asker = Asker(ModelServer(self.endpoint, self._usage), memory, self._answer_tokens)
-            yield from Dispatcher(self.team, asker, labels).run(questions)
+            asker = Asker(ModelServer(self.endpoint, self._usage), memory, self._answer_tokens, self.with_examples)
+            yield from Dispatcher(self.team, asker, labels, stand_in).run(questions)
 
     def usage(self) -> Mapping[str, float | None]:
         return self._usage.summary()
+
+    @cached_property
+    def with_examples(self) -> Callable[[Question], Question]:
+        """From the reviews as they stand when the run first asks."""
+        if not self._examples or not (reviewed := self._reviewed()):
+            return lambda question: question
+        from freemind_dagster.agents.examples import Examples
+
+        examples = Examples(reviewed, self._examples)
+
+        def add(question: Question) -> Question:
+            text = examples.text_for(question)
+            return replace(question, examples=text and f"{self.team.examples_header}\n{text}\n".lstrip())
+
+        return add
 
     @contextmanager
     def memory(self) -> Iterator[Memory]:

@@ -16,9 +16,10 @@ from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, MAX_SCORE, MIN
 
 BUILT_IN = PROMPTS / "freemind_prompts.json"
 FUSED = "fused"
+CHARS_PER_TOKEN = 3.3  # a guess for French, until the model's own counts are in the journal
 CONTEXT_FIELDS = ("ctx_before", "ctx_after", "ctx_refs")
 
-_TEXT_FIELDS = ("full_text", *CONTEXT_FIELDS)
+_TEXT_FIELDS = ("full_text", *CONTEXT_FIELDS, "examples")
 _GRAVITY_FIELDS = (*FIRST_LABELS, "gravity_base", "gravity_min", "gravity_max")
 _PLACEHOLDER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}")
 
@@ -36,6 +37,7 @@ class _Section(BaseModel):
 
 class _Global(_Section):
     system_header: _Text
+    examples_header: str = ""
 
 
 class _File(_Section):
@@ -51,12 +53,15 @@ class Prompts:
     path: Path
     version: str
     header: str
+    examples_header: str
     templates: Mapping[str, str]
     """By agent (`A1` to `A5`, or `fused`), with their blocks already in place."""
 
-    def template(self, agent: str) -> str:
+    def template(self, agent: str, *, with_examples: bool = False) -> str:
         if agent not in self.templates:
             raise InputError(f"{self.path} has no prompt for {agent}. Add it, as in {BUILT_IN}, or change --mode.")
+        if with_examples and "examples" not in _PLACEHOLDER.findall(self.templates[agent]):
+            raise InputError(f"{self.path}: {agent} has no place for --examples. Add {{{{examples}}}} to its prompt.")
         return self.templates[agent]
 
 
@@ -81,7 +86,8 @@ def load_prompts(path: Path | None = None) -> Prompts:
     }
     if file.fused:
         templates[FUSED] = expand(FUSED, file.fused, _TEXT_FIELDS)
-    return Prompts(path, file.version, expand("global.system_header", file.shared.system_header, ()), templates)
+    header = expand("global.system_header", file.shared.system_header, ())
+    return Prompts(path, file.version, header, file.shared.examples_header, templates)
 
 
 def fill(template: str, question: Question) -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -26,6 +26,8 @@ class Agent:
     model: str
     header: str
     template: str
+    examples: int = 0
+    """How many reviewed tweets it is shown."""
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -34,7 +36,8 @@ class Agent:
     @cached_property
     def identity(self) -> str:
         """A hash of all that shapes its answers, but for the prompt that `template` gives."""
-        return _digest(json.dumps([self.backend, self.model, self.header, self.schema], sort_keys=True))
+        shown = [self.examples] if self.examples else []
+        return _digest(json.dumps([self.backend, self.model, self.header, self.schema, *shown], sort_keys=True))
 
     def key(self, question: Question) -> str:
         """Where the journal keeps the answer. Equal requests have one key, whichever tweet or file they came from."""
@@ -51,15 +54,20 @@ class Task(NamedTuple):
     """A5's answer, or a fused one, is looked up by both steps of a run. Only one of them counts it as a cache hit."""
 
 
+StandIn = Callable[[Task, str], Mapping[Label, Answer] | None]
+"""Given a task that the journal knows nothing of, and its key: the answers that replace the request, or None."""
+
+
 class Team:
     def __init__(self, settings: Settings) -> None:
         prompts = load_prompts(settings.prompts)
-        self.version = prompts.version
+        self.version, self.examples_header = prompts.version, prompts.examples_header
 
         def agent(name: str, labels: tuple[Label, ...], model: str | None) -> Agent:
             if not model:
                 raise InputError(f"Name the model with --model or {variable('model')}, such as --model llama3.2:3b.")
-            return Agent(name, labels, settings.backend, model, prompts.header, prompts.template(name))
+            template = prompts.template(name, with_examples=settings.examples > 0)
+            return Agent(name, labels, settings.backend, model, prompts.header, template, settings.examples)
 
         self.fused = settings.mode == FUSED
         self.agents = (

@@ -9,10 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+from freemind_dagster.agents.cascade import bound
 from freemind_dagster.agents.choice import choose_labeller
-from freemind_dagster.agents.estimate import CHARS_PER_TOKEN
 from freemind_dagster.agents.llm import LlmLabeller
-from freemind_dagster.agents.prompts import CONTEXT_FIELDS
+from freemind_dagster.agents.prompts import CHARS_PER_TOKEN, CONTEXT_FIELDS
 from freemind_dagster.agents.team import SCORE
 from freemind_dagster.backends.server import ModelServer
 from freemind_dagster.backends.usage import Usage
@@ -31,7 +31,9 @@ Finding = tuple[Literal["ok", "warn"], str, str]
 
 _TRIAL = Question("trial", "@free Plus d'internet depuis trois jours, la box reste bloquée. Quand serai-je dépanné ?")
 _TWEET_CHARS = 280
+_EXAMPLE_CHARS = 420
 _MODELS_SHOWN = 20
+_RUN_SIZES = (*range(100, 1000, 100), *range(1000, 10_000, 1000), 10_000, 20_000, 50_000, 100_000)
 
 
 @with_settings(*FLAGS)
@@ -53,12 +55,16 @@ def _examine(settings: Settings) -> Iterator[Finding]:
         yield "ok", "Labeller", f"{choose_labeller(settings, Home(settings.home)).name}; it needs no server"
         if settings.model or settings.base_url:
             yield "warn", "Model", "--model and --base-url have no effect without --backend ollama or --backend openai"
+        if settings.cascade or settings.examples:
+            yield "warn", "Labeller", "--cascade and --examples have no effect without an LLM"
         return
     # A journal of its own, so that the server is really asked each time.
     with TemporaryDirectory(prefix="freemind-doctor-") as folder:
         labeller = LlmLabeller(settings, Journal(Path(folder, "journal.sqlite")))
         yield "ok", "Prompts", f"{labeller.prompt_version}, from {settings.prompts or 'FreeMind'}, {settings.mode} mode"
         yield _room(labeller, settings)
+        if settings.cascade:
+            yield _cascade(settings.cascade, settings)
         yield from _models(labeller)
         yield from _trial(labeller)
 
@@ -73,8 +79,18 @@ def _home(home: Home) -> Finding:
     return "ok", "Home", f"{home.root}, imports: {len(imports.active(home.journal))}"
 
 
+def _cascade(target: float, settings: Settings) -> Finding:
+    fewest = next((tweets for tweets in _RUN_SIZES if bound.sizes(tweets, target)), None)
+    if fewest is None:
+        return "warn", "Cascade", f"no sample can vouch for {target}, so the LLM will label every tweet"
+    if settings.mode == "fused":
+        return "warn", "Cascade", "in fused mode it saves little, as it must be sure of all five labels at once"
+    return "ok", "Cascade", f"it starts to save in a run of about {fewest:,} new tweets"
+
+
 def _room(labeller: LlmLabeller, settings: Settings) -> Finding:
     prompt = max(len(agent.header) + len(agent.template) for agent in labeller.team.agents)
+    prompt += settings.examples * _EXAMPLE_CHARS
     needed = round((prompt + _TWEET_CHARS + len(CONTEXT_FIELDS) * settings.context_chars) / CHARS_PER_TOKEN)
     text = f"a tweet with all its context takes about {needed:,} of {settings.context_tokens:,} tokens"
     if needed > settings.context_tokens:

@@ -1,11 +1,12 @@
 """What the commands that change a home share: take the lock, materialise what changed, print a summary."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from freemind_dagster.agents.choice import choose_labeller
 from freemind_dagster.cli.output import print_facts, say
 from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.domain.window import Window
 from freemind_dagster.pipeline import erasure, upkeep
 from freemind_dagster.pipeline.progress import counted
@@ -82,6 +83,7 @@ def _summarise(run: Run, imported: Sequence[Import]) -> None:
         facts.append(("Restored", f"{restored:,} with the paid labels that the journal holds"))
     if run.published and (usage := run.labeller.usage()):
         facts.append(("Requests", f"{usage['requests']:,} sent, {usage['cache_hits']:,} answered from the journal"))
+        facts += _cascade_facts(usage)
     if kept:
         facts.append(("Left alone", f"{kept:,} labelled otherwise, {stale:,} of them stale; --relabel replaces them"))
     if waiting:
@@ -90,3 +92,14 @@ def _summarise(run: Run, imported: Sequence[Import]) -> None:
     facts.append(("Checked", f"{counted(sum(statuses.values()), 'tweet')} in all: {checked}"))
     facts.append(("Results", f"{run.home.published} (table tweets_enriched)"))
     print_facts(facts)
+
+
+def _cascade_facts(usage: Mapping[str, float | None]) -> list[tuple[str, object]]:
+    if (saved := usage.get("requests_saved")) is None:
+        return []
+    share = saved / max(saved + (usage["requests"] or 0), 1)
+    facts: list[tuple[str, object]] = [("Cascade", f"{saved:,} requests saved by the built-in labeller ({share:.0%})")]
+    if audited := usage.get("audited_tweets"):
+        agreements = ", ".join(f"{label} {usage[f'audited_{label}']:.2f}" for label in LABELS)
+        facts.append(("Audit", f"agreement with the LLM, estimated on {audited:,} fresh tweets: {agreements}"))
+    return facts

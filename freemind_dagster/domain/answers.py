@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from freemind_dagster.domain.labels import Label, Value
 
+CASCADE = "cascade"
+"""Ends a cascade's name as ` cascade=0.95`, and that of the model behind one of its guesses as `+cascade`."""
+
 
 @dataclass(frozen=True, slots=True)
 class Question:
@@ -17,6 +20,8 @@ class Question:
     ctx_refs: str | None = None
     known: Mapping[Label, Value | None] = field(default_factory=dict)
     """For A5, the stored answers of A1 to A4. None stands for an invalid one."""
+    examples: str = ""
+    """Reviewed tweets to show first. They change with each review, so they are no part of what identifies a request."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,3 +33,5 @@ class Trace(BaseModel):
     corrections: list[Change]
     proposals: list[Change]
     invalid: dict[str, InvalidOutput] = Field(default_factory=dict, exclude_if=lambda invalid: not invalid)
+    answered_by: dict[str, str] = Field(default_factory=dict, exclude_if=lambda models: not models)
+    """In a cascade, the model behind each agent's answer."""

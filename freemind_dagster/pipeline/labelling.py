@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from freemind_dagster.agents.interface import Sampling
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.flow import LABEL_STEP
 from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label, Value
@@ -36,6 +37,10 @@ def label_tweets(run: Run, days: Days, labels: Sequence[Label]) -> None:
         groups = stored.export_questions(db, questions, labels, days, run.labeller.name, run.relabel)
     total = sum(groups.values())
     run.say(f"{agents}: {counted(total, 'tweet')} to label with {run.labeller.model}")
+    if FIRST_LABELS in groups and isinstance(run.labeller, Sampling):
+        run.labeller.prepare(
+            lambda: map(question_of, _needing(questions, FIRST_LABELS)), run.say, Progress(run.say, "Sample").advance
+        )
     progress = Progress(run.say, agents, total)
     for needs in groups:
         _ask(run, questions, needs, progress)
@@ -68,14 +73,17 @@ def _restore_paid(run: Run, db: Db, label: Label, days: Days) -> None:
         run.tally[f"restored_{label}"] += len(paid)
 
 
+def _needing(file: Path, labels: tuple[Label, ...]) -> Iterator[Row]:
+    return (row for row in parsed.read_records(file) if tuple(row["needs"]) == labels)
+
+
 def _ask(run: Run, file: Path, labels: tuple[Label, ...], progress: Progress) -> None:
     asked: dict[str, Row] = {}
 
     def questions() -> Iterator[Question]:
-        for row in parsed.read_records(file):
-            if tuple(row["needs"]) == labels:
-                asked[row["id"]] = {"id": row["id"], "day": row["day"], "input_hash": row["input_hash"]}
-                yield question_of(row)
+        for row in _needing(file, labels):
+            asked[row["id"]] = {"id": row["id"], "day": row["day"], "input_hash": row["input_hash"]}
+            yield question_of(row)
 
     rows: dict[Label, list[Row]] = {label: [] for label in labels}
     stored_at = time.monotonic()

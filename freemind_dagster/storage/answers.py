@@ -6,7 +6,6 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from freemind_dagster.storage.journal import Journal
@@ -63,9 +62,3 @@ def open_answers(journal: Journal) -> Iterator[AnswerStore]:
             # A commit then survives a killed process without waiting for the disk, which would idle the server.
             db.execute("PRAGMA synchronous = NORMAL")
             yield store
-
-
-def copy_journal(journal: Journal, target: Path) -> None:
-    """A consistent copy, even while a run is adding answers."""
-    with journal.connect() as db, closing(sqlite3.connect(target)) as copy:
-        db.backup(copy)

@@ -1,0 +1,1 @@
+"""The cascade: the built-in labeller answers where a sample shows that it agrees with the LLM."""

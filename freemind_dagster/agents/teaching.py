@@ -1,0 +1,42 @@
+"""The labelled tweets of a home, as examples to learn from or to show."""
+
+from collections.abc import Iterable, Mapping
+
+from freemind_dagster.classifier.examples import Example
+from freemind_dagster.domain.answers import Question
+from freemind_dagster.domain.labels import GRAVITY, LABELS, NOT_USEFUL_FORM, Label, Labels, Value
+from freemind_dagster.domain.tweet import Accounts
+from freemind_dagster.storage import labelled
+from freemind_dagster.storage.db import Row
+from freemind_dagster.storage.home import Home
+
+Given = Mapping[Label, Value]
+
+
+def reviewed(home: Home, accounts: Accounts) -> list[Example]:
+    """The tweets on which a person's decision stands, but for operator replies, which no model sees."""
+    return examples_of(home, accounts, labelled.decided(home.journal))
+
+
+def examples_of(home: Home, accounts: Accounts, labels: Mapping[str, Given], weight: float = 1) -> list[Example]:
+    """Those of the tweets that the home holds, by id."""
+    if not labels or not home.warehouse.exists():
+        return []
+    with home.warehouse.read() as db:
+        rows = labelled.tweets(db, accounts, labels)
+    return [
+        Example(question, Labels.model_validate(fit_to_guide(labels[row["id"]])), row["author"], weight)
+        for row, question in zip(rows, questions_of(rows), strict=True)
+    ]
+
+
+def questions_of(rows: Iterable[Row]) -> list[Question]:
+    return [Question(row["id"], row["full_text"], row["ctx_before"]) for row in rows]
+
+
+def fit_to_guide(given: Given) -> dict[Label, Value]:
+    """As the checker would: the not-useful form applied, the score brought into its sentiment's range."""
+    labels = {label: given[label] for label in LABELS}
+    if not labels["utile"]:
+        return labels | NOT_USEFUL_FORM
+    return labels | {"score_gravite": GRAVITY[str(labels["sentiment"])].clamp(int(labels["score_gravite"]))}

@@ -1,0 +1,74 @@
+"""`freemind evaluate`"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from freemind_dagster.cli.options import with_settings
+from freemind_dagster.cli.output import harmless, print_table, say, to_json
+from freemind_dagster.domain.errors import InputError
+from freemind_dagster.ingest.labels_file import read_labels
+from freemind_dagster.reports import evaluation_tables as tables
+from freemind_dagster.settings import Settings
+from freemind_dagster.storage import labelled
+from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.query import published
+
+if TYPE_CHECKING:
+    from freemind_dagster.reports.evaluation import Report
+
+_TEXT_SHOWN = 240
+
+
+@with_settings()
+def evaluate(
+    settings: Settings,
+    file: Annotated[Path, typer.Argument(metavar="LABELS.csv", help="CSV or xlsx with id and the five labels.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one object.")] = False,
+    html: Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Also write a page with plots.")] = None,
+) -> None:
+    """Score the stored labels of customers' tweets against a file of reference labels."""
+    from freemind_dagster.reports import evaluation
+
+    if html and html.suffix.lower() not in (".html", ".htm"):  # or a slip would overwrite the labels
+        raise InputError(f"--html {html}: give a file whose name ends in .html.")
+    home = Home(settings.home)
+    with published(home) as db:
+        known = labelled.ids(db)
+    reference = read_labels(file, known)
+    report = evaluation.evaluate(home, reference.labels, reference.warnings)
+    if html:
+        _write_page(report, html)
+    if as_json:
+        print(to_json(asdict(report)))
+    else:
+        _print(report)
+    for warning in report.warnings:
+        say(f"Warning: {warning}")
+
+
+def _write_page(report: "Report", path: Path) -> None:
+    from freemind_dagster.reports.evaluation_page import page
+
+    try:
+        path.write_text(page(report), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path} can't be written: {error.strerror}. Give another path to --html.") from None
+    say(f"Wrote {path}")
+
+
+def _print(report: "Report") -> None:
+    print(harmless(tables.subject(report)), end="\n\n")
+    print_table(*tables.figures(report))
+    for label, result in report.labels.items():
+        print(f"\n{label}: {tables.summary(result)}")
+        for table in (tables.classes(result), tables.confusion(result)):
+            print()
+            print_table(*table)
+    if report.worst_errors:
+        print("\nWorst errors")
+    for mistake in report.worst_errors:
+        text = mistake.full_text[:_TEXT_SHOWN] + "…" * (len(mistake.full_text) > _TEXT_SHOWN)
+        print(f"\n{harmless(mistake.id)}: {tables.differences(mistake)}\n  {harmless(text)}")

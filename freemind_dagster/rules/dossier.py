@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import LABELS, Label, Value
 from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.rules.facts import Facts, facts_of
 from freemind_dagster.rules.findings import Inquiry
-from freemind_dagster.storage import dossiers
+from freemind_dagster.storage import dossiers, live
 from freemind_dagster.storage.home import Home
 
 
@@ -23,10 +22,6 @@ class Dossier:
     probabilities: dict[Label, str | None]
 
     @property
-    def question(self) -> Question:
-        return Question(*(self.row[name] for name in ("id", "full_text", "ctx_before", "ctx_after", "ctx_refs")))
-
-    @property
     def labels(self) -> dict[Label, Value | None]:
         return {label: self.row[label] for label in LABELS}
 
@@ -38,7 +33,7 @@ class Dossier:
 
 def load_dossier(home: Home, accounts: Accounts, tweet_id: str) -> Dossier:
     home.require()
-    with home.warehouse.read() as db:
+    with live.read(home) as db:
         row = dossiers.find(db, tweet_id)
     if row is None:
         raise InputError(

@@ -32,7 +32,7 @@ def test_explain_shows_the_checker_the_dialogue_and_the_gate(home):
     assert "J'élimine : utile = true et sentiment = mecontent et score_gravite hors de [2, 6]." in out
     assert "Gate: accepted (24 clauses, 5 requêtes)" in out
     assert (out.count("\n  query "), out.count("\n  met ")) == (5, 24)
-    assert out.endswith("categorie = question, sentiment = mecontent, type_probleme = panne, score_gravite = 6\n")
+    assert out.endswith("categorie = question, sentiment = tres_negatif, type_probleme = panne, score_gravite = 9\n")
     assert "\x1b" not in out
 
 

@@ -1,0 +1,176 @@
+"""Opening a debate, and conducting it until it needs a person."""
+
+import hashlib
+import json
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+
+from filelock import FileLock, Timeout
+
+from freemind_dagster.backends.faults import StoppedError
+from freemind_dagster.backends.server import ModelServer
+from freemind_dagster.backends.usage import Usage
+from freemind_dagster.debate import entries as e
+from freemind_dagster.debate import evidence, prompts, record, reputation, steps
+from freemind_dagster.debate.asking import Budget, Request
+from freemind_dagster.debate.panel import Panel, load_panel
+from freemind_dagster.debate.transcript import CLOSED, Transcript
+from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.rules.dossier import Dossier, load_dossier
+from freemind_dagster.settings import Settings
+from freemind_dagster.storage import debates, events, reviews
+from freemind_dagster.storage.home import Home
+
+POLL_SECONDS = 0.1
+_LOCK_SECONDS = 2
+
+
+class Conducted(FreeMindError):
+    """Another process or thread is conducting this debate."""
+
+
+def _lock(home: Home, debate_id: str) -> FileLock:
+    return FileLock(home.state / "debates" / f"{debate_id}.lock")
+
+
+def is_conducted(home: Home, debate_id: str) -> bool:
+    try:
+        with _lock(home, debate_id).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+@contextmanager
+def conducting(home: Home, debate_id: str) -> Iterator[None]:
+    """Be the only one to send this debate's requests. A killed holder frees the lock."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(_lock(home, debate_id).acquire(timeout=_LOCK_SECONDS))
+        except Timeout:
+            raise Conducted(
+                "This debate is under way in another process. Read it with --replay, or end it with --stop."
+            ) from None
+        yield
+
+
+@dataclass(frozen=True)
+class Moderator:
+    settings: Settings
+    home: Home
+    panel: Panel
+    budget: Budget | None = None
+    watch: Callable[[Transcript], None] = lambda transcript: None
+    """Called often, with the debate so far."""
+
+    @classmethod
+    def of(cls, settings: Settings, home: Home) -> "Moderator":
+        return cls(settings, home, load_panel(settings))
+
+    def setup(self, dossier: Dossier, strategy: e.Strategy) -> str:
+        seats = [(seat.endpoint.backend, seat.model, seat.temperature) for seat in self.panel.values()]
+        shown = [dossier.row[name] for name in ("id", "full_text", "ctx_before", "ctx_after", "ctx_refs")]
+        described = json.dumps([seats, prompts.texts(), shown, strategy, self.settings.debate_rounds])
+        return hashlib.sha256(described.encode()).hexdigest()
+
+    def open(self, tweet_id: str, strategy: e.Strategy = "debate", origin: e.Origin = "person") -> str:
+        """Gathers the evidence, and returns the debate's id. It replaces the tweet's unfinished debate, if any."""
+        journal = self.home.journal
+        dossier = load_dossier(self.home, self.settings.accounts, tweet_id)
+        found = evidence.gather(self.home, dossier)
+        opened = e.Opened(
+            tweet_id=tweet_id,
+            author=dossier.row["screen_name"],
+            labels=dossier.labels,
+            facts=dossier.facts,
+            flags=dossier.row["flags"] or [],
+            sources=found.sources,
+            unread_files=found.unread_files,
+            tweets=found.tweets,
+            strategy=strategy,
+            most_rounds=1 if strategy == "vote" else self.settings.debate_rounds,
+            origin=origin,
+            setup=self.setup(dossier, strategy),
+            last_review=reviews.last_id(journal),
+        )
+        for earlier in debates.headings(journal) if origin != "comparison" else ():
+            if earlier.tweet_id == tweet_id and earlier.state not in (*CLOSED, "stopped"):
+                record.add(journal, earlier.id, e.Stopped(reviewer="un nouveau débat"))
+        debate_id = f"d{secrets.token_hex(5)}"
+        with events.log(journal) as log:
+            record.write(log, Transcript(debate_id, ()), opened)
+        return debate_id
+
+    def advance(self, debate_id: str) -> Transcript:
+        """Until the debate waits for a person, ends or is stopped. To be called while `conducting`."""
+        journal = self.home.journal
+        try:
+            while (transcript := self._look(record.load(journal, debate_id))).state in ("running", "interrupted"):
+                last = transcript.entries[-1]
+                if transcript.state == "interrupted":
+                    record.add(journal, debate_id, e.Resumed(), after=last)
+                elif needed := steps.requests(transcript):
+                    self._ask(transcript, needed)
+                else:
+                    concluded = steps.conclusion(transcript, lambda debate: reputation.weights(journal, debate))
+                    record.add(journal, debate_id, concluded, after=last)
+        except FreeMindError as error:
+            with suppress(FreeMindError):  # the journal itself may be the cause
+                record.add(journal, debate_id, e.Interrupted(cause=str(error)))
+            raise
+        return transcript
+
+    def attend(self, debate_id: str, listen: Callable[[Transcript], bool] | None = None) -> Transcript:
+        """Conducts the debate and waits for a person's decisions, until it ends or is left in the review queue.
+
+        `listen` is called again and again while a verdict waits. It returns False once nobody will answer there.
+        """
+        journal, ignored = self.home.journal, False
+        while (transcript := self.advance(debate_id)).state == "waiting":
+            last = transcript.entries[-1]
+            # The round that a silence asked for is not followed by a second wait.
+            ignored = ignored and transcript.was_ignored
+            deadline = time.monotonic() + (0 if ignored else self.settings.debate_silence_seconds)
+            present = True
+            while present and time.monotonic() < deadline and record.refreshed(journal, transcript) == transcript:
+                present = listen(transcript) if listen else True
+                time.sleep(POLL_SECONDS)
+            if present and transcript.has_round_left and not transcript.was_ignored:
+                record.add(journal, debate_id, e.Silence(), after=last)
+                ignored = True
+            elif not isinstance(last, e.Parked):
+                record.add(journal, debate_id, e.Parked(), after=last)
+            if isinstance((transcript := record.load(journal, debate_id)).entries[-1], e.Parked):
+                return self._look(transcript)
+        return transcript
+
+    def _look(self, transcript: Transcript) -> Transcript:
+        self.watch(transcript)
+        return transcript
+
+    def _ask(self, transcript: Transcript, needed: list[tuple[e.SeatKey, e.Task]]) -> None:
+        """Each answer is in the journal as soon as it comes, whatever becomes of the others."""
+        journal, seen = self.home.journal, transcript
+        servers = {each: ModelServer(each, Usage()) for each in {self.panel[key].endpoint for key, _ in needed}}
+
+        def ask(key: e.SeatKey, task: e.Task) -> None:
+            seat = self.panel[key]
+            request = Request(transcript, key, task, seat, servers[seat.endpoint])
+            with suppress(StoppedError):
+                record.add(journal, transcript.id, request.ask(self.settings.answer_tokens, self.budget))
+
+        # The servers are closed first, which cuts the requests that the pool would wait for.
+        with ThreadPoolExecutor(len(needed)) as pool, ExitStack() as stack:
+            for server in servers.values():
+                stack.callback(server.close)
+            futures = [pool.submit(ask, key, task) for key, task in needed]
+            while seen.state != "stopped" and wait(futures, POLL_SECONDS).not_done:
+                for server in servers.values():
+                    server.watch()
+                seen = self._look(record.refreshed(journal, seen))
+        for future in futures:
+            future.result()

@@ -46,12 +46,12 @@ def tables_page() -> str:
 
 def settings_page() -> str:
     introduction = (
-        "A setting such as `context_chars` is the flag `--context-chars`, the variable `FREEMIND_CONTEXT_CHARS` and the\n"
-        "key `context_chars` of `freemind.toml` in the home, in that order of priority. A list is separated by commas.\n"
-        f"`home` can't be in the file, and {' and '.join(f'`{variable(name)}`' for name in SECRETS)} are variables "
-        "only.\n\n"
-        "Changing the accounts or `context_chars` marks every day as changed. Put such settings in `freemind.toml`, so\n"
-        "that the schedule and the command line agree."
+        "A setting such as `context_chars` is the flag `--context-chars`, the variable `FREEMIND_CONTEXT_CHARS`\n"
+        "and the key `context_chars` of `freemind.toml` in the home, in that order of priority. A list is\n"
+        "separated by commas. `home` can't be in the file. These are variables only: "
+        f"{', '.join(f'`{variable(name)}`' for name in SECRETS)}.\n\n"
+        "Changing the accounts or `context_chars` marks every day as changed. Put such settings in\n"
+        "`freemind.toml`, so that the schedule and the command line agree."
     )
     rows = (
         [f"`{name}`", f"`{default}`" if (default := default_text(field)) else "", field.description or ""]

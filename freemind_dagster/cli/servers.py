@@ -14,7 +14,7 @@ import psutil
 from freemind_dagster.cli.output import say
 from freemind_dagster.domain.errors import FreeMindError, InputError
 
-_SECONDS_TO_STOP = 15
+_SECONDS_TO_STOP = 5
 
 
 def require_free_port(host: str, port: int) -> None:

@@ -1,0 +1,52 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+import urllib.request
+
+import psutil
+
+from tests.support.exports import THREAD, write_export
+
+STATE = """{
+  runsOrError { ... on Runs { results { jobName status } } }
+  repositoriesOrError { ... on RepositoryConnection { nodes { schedules { scheduleState { status } } } } }
+}"""
+
+
+def ask(port, query):
+    request = urllib.request.Request(
+        f"http://127.0.0.1:{port}/graphql", json.dumps({"query": query}).encode(), {"Content-Type": "application/json"}
+    )
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=120) as reply:
+        return json.load(reply)["data"]
+
+
+def test_the_ui_publishes_a_file_dropped_in_the_inbox_and_stops_its_children_on_sigterm(home):
+    home.home.create()
+    os.utime(write_export(home.home.inbox / "export.csv", THREAD), (0, 0))
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with home.start("ui", "--port", port, "--context-chars", 5, stderr=subprocess.DEVNULL) as ui:
+        try:
+            assert f"http://127.0.0.1:{port}" in ui.stdout.readline()
+            done = {"jobName": "freemind_pipeline", "status": "SUCCESS"}
+            deadline = time.monotonic() + 600
+            while done not in (state := ask(port, STATE))["runsOrError"]["results"]:
+                assert time.monotonic() < deadline, state
+                assert "FAILURE" not in str(state)
+                time.sleep(2)
+            family = psutil.Process(ui.pid).children(recursive=True)
+        finally:
+            ui.send_signal(signal.SIGTERM)
+    assert "RUNNING" in str(state["repositoriesOrError"])
+    assert home.tweets()["102"]["ctx_before"] == "@free"
+    assert ui.returncode == 0
+    assert [child for child in family if child.is_running() and child.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_a_port_in_use_is_a_usage_error(home):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "--port" in home.cli("ui", "--port", taken.getsockname()[1], code=2).err

@@ -28,9 +28,9 @@ WITH contacts AS (
 )
 SELECT id, created_at, screen_name, full_text, url, utile, sentiment, type_probleme, score_gravite, flags, flag_words,
        first_reply_at, reply_kind, earlier_tweets,
-       greatest(0, coalesce(delay, ((SELECT epoch(max(created_at)) FROM tweets_enriched) - epoch(created_at)) / 60))
-           ::BIGINT AS waited_minutes
-FROM {CUSTOMERS} JOIN contacts USING (id) WHERE {{which}}
+       greatest(0, coalesce(delay, (export_end - epoch(created_at)) / 60))::BIGINT AS waited_minutes
+FROM {CUSTOMERS} JOIN contacts USING (id), (SELECT epoch(max(created_at)) AS export_end FROM tweets_enriched)
+WHERE {{which}}
 """
 
 _GROUPS = {

@@ -20,7 +20,7 @@ COLOURS: dict[str | None, str] = {
     "autre": "#a6adb8",
     None: "#555555",
 }
-_GRID = {"left": 0, "right": 12, "top": 10, "bottom": 32, "containLabel": True}
+_GRID = {"left": 35, "right": 15, "top": 10, "bottom": 55}
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class Timeline:
     start_of: Callable[[date], date]
     names: dict[date, str]
     """Every period from the first to the last, by its first day."""
-    missing: set[date]
-    """The periods that lie wholly in a gap of the export."""
+    missing: dict[date, float]
+    """The share of a period's days that lie in a gap of the export."""
 
 
 def timeline(slices: Sequence[Slice], gaps: Sequence[Gap]) -> Timeline:
     first, last = min(part.day for part in slices), max(part.day for part in slices)
     length = (last - first).days + 1
-    unit = "jour" if length <= 100 else "semaine" if length <= 500 else "mois"
+    unit = "jour" if length <= 100 else "semaine" if length <= 730 else "mois"
 
     def start_of(day: date) -> date:
         return day - timedelta({"jour": 0, "semaine": day.weekday(), "mois": day.day - 1}[unit])
@@ -44,8 +44,10 @@ def timeline(slices: Sequence[Slice], gaps: Sequence[Gap]) -> Timeline:
     days = [first + timedelta(offset) for offset in range(length)]
     in_gaps = {gap.first + timedelta(offset) for gap in gaps for offset in range(gap.days)}
     form = {"jour": "%d/%m", "semaine": "%d/%m/%y", "mois": "%m/%Y"}[unit]
-    names = {start: start.strftime(form) for start in dict.fromkeys(map(start_of, days))}
-    return Timeline(unit, start_of, names, set(names) - {start_of(day) for day in days if day not in in_gaps})
+    lengths = Counter(map(start_of, days))
+    lost = Counter(start_of(day) for day in days if day in in_gaps)
+    missing = {start: count / lengths[start] for start, count in lost.items()}
+    return Timeline(unit, start_of, {start: start.strftime(form) for start in lengths}, missing)
 
 
 def volume(slices: Sequence[Slice], time: Timeline) -> dict[str, Any]:
@@ -60,7 +62,7 @@ def volume(slices: Sequence[Slice], time: Timeline) -> dict[str, Any]:
             "stack": "tweets",
             "color": colour,
             "barMaxWidth": 40,
-            "data": [None if start in time.missing else counts[kind, start] for start in time.names],
+            "data": [None if time.missing.get(start) == 1 else counts[kind, start] for start in time.names],
         }
         for kind, colour in COLOURS.items()
         if kind in present
@@ -75,7 +77,14 @@ def gravity(slices: Sequence[Slice], time: Timeline) -> dict[str, Any]:
         sums[time.start_of(part.day)] += part.gravity_sum
         scored[time.start_of(part.day)] += part.scored
     means = [round(sums[start] / scored[start], 1) if scored[start] else None for start in time.names]
-    line = {"name": "Gravité moyenne", "type": "line", "color": "#c8102e", "data": means, "showAllSymbol": True}
+    line = {
+        "name": "Gravité moyenne",
+        "type": "line",
+        "color": "#c8102e",
+        "data": means,
+        "showAllSymbol": True,
+        "symbolSize": 4,
+    }
     return _chart(time, [line], {})
 
 
@@ -88,9 +97,9 @@ def _chart(time: Timeline, series: list[dict[str, Any]], y_axis: dict[str, Any])
         "xAxisIndex": 1,
         "yAxisIndex": 1,
         "barWidth": "100%",
-        "color": "rgba(128, 132, 149, 0.14)",
+        "color": "rgba(128, 132, 149, 0.18)",
         "tooltip": {"show": False},
-        "data": [1 if start in time.missing else None for start in time.names],
+        "data": [{"value": 1, "itemStyle": {"opacity": time.missing.get(start, 0)}} for start in time.names],
     }
     return {
         "animation": False,

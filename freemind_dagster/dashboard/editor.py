@@ -32,6 +32,13 @@ class _Form:
     def start(self) -> dict[str, Any]:
         return self.proposal.model_dump() if self.proposal else self.case.row
 
+    @property
+    def stored(self) -> Labels | None:
+        try:
+            return amend(self.case.row, {})
+        except Unfit:
+            return None
+
     def picked(self) -> dict[Label, Any]:
         return {label: st.session_state.get(self.key(label), self.start[label]) for label in _PICKED}
 
@@ -66,6 +73,8 @@ def render(case: Case, more_buttons: Callable[[], None] = lambda: None) -> None:
             on_click=_save,
             args=(form, {}),
         )
+        if form.proposal and form.stored and form.stored != form.proposal:
+            st.button("Garder l’actuel", key=form.key("keep"), shortcut="G", on_click=_keep, args=(form,))
         more_buttons()
     with st.container():
         if labels is None:
@@ -128,6 +137,11 @@ def _fields(form: _Form, labels: Labels | None) -> None:
 def _option(case: Case, label: Label, value: Value) -> str:
     share = case.answers[label].probabilities.get(value, 0) if label in case.answers else 0
     return french.value(value) + (f" · {french.percent(share)}" if share >= _WORTH_SHOWING else "")
+
+
+@notices.guarded
+def _keep(form: _Form) -> None:
+    deciding.save({form.case.id: form.stored}, form.case.seen, st.session_state.get(form.key("note")))
 
 
 @notices.guarded

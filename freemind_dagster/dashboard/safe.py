@@ -59,9 +59,10 @@ def notice(kind: Tone, message: object) -> None:
     show(message, classes=f"fm-text fm-notice fm-{kind}")
 
 
-def one_line(full_text: str) -> str:
-    """A tweet for a cell of `st.dataframe`."""
-    return " ".join(plain(decode(full_text)).split())
+def one_line(full_text: str, most: int | None = None) -> str:
+    """A tweet for a cell of `st.dataframe`, cut to `most` characters."""
+    line = " ".join(plain(decode(full_text)).split())
+    return line if most is None or len(line) <= most else line[: most - 1].rstrip() + "…"
 
 
 def table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

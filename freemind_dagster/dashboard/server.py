@@ -31,7 +31,6 @@ def is_loopback(host: str) -> bool:
 
 def command(host: str, port: int) -> list[str]:
     options = [*_OPTIONS.items(), ("server.address", host), ("server.port", str(port))]
-    options += [("theme.headingFontSizes", size) for size in ("1.9rem", "1.4rem", "1.15rem")]
     if is_loopback(host):
         # Otherwise a web page whose name is made to resolve to this machine could read the dashboard.
         options += [("server.allowedHosts", name) for name in sorted({host, "localhost", "127.0.0.1", "::1"})]

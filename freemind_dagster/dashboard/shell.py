@@ -9,7 +9,10 @@ from freemind_dagster.domain.errors import FreeMindError
 
 
 def main() -> None:
-    st.set_page_config(page_title="FreeMind", layout="wide")
+    # Without an icon of its own, the tab would fetch each page's icon from Google.
+    logo = Path(__file__).with_name("logo.svg").read_text()
+    st.set_page_config(page_title="FreeMind", page_icon=logo, layout="wide", initial_sidebar_state=220)
+    st.logo(logo)
     st.html(Path(__file__).with_name("style.css"))
     try:
         locked = login.is_needed()

@@ -14,8 +14,12 @@ from freemind_dagster.review.choices import Unfit, amend
 from freemind_dagster.storage.db import Row
 
 _CHANGED: tuple[Label, ...] = ("utile", "categorie", "type_probleme", "sentiment")
-_ROW_HEIGHT = 64
-_TEXT_SHOWN = 400
+_ROW_HEIGHT = 68
+_TEXT_SHOWN = 185
+_STATES = {
+    **dict(zip(french.STATUS.values(), ("gray", "orange", "red"), strict=True)),
+    **dict.fromkeys(french.SOURCE.values(), "blue"),
+}
 
 
 def render(rows: Sequence[Row], seen: int, open_tweet: Callable[[str], None]) -> None:
@@ -38,12 +42,13 @@ def render(rows: Sequence[Row], seen: int, open_tweet: Callable[[str], None]) ->
         selection_mode="multi-row",
         alt="Les tweets de cette page",
         column_config={
-            "open": column.ButtonColumn("", key="opened", on_click=opened, width=70, type="tertiary"),
+            "open": column.ButtonColumn("", key="opened", on_click=opened, width=60, type="tertiary"),
             "Tweet": column.TextColumn(width=430),
-            "Auteur": column.TextColumn(width=125),
+            "Auteur": column.TextColumn(width=120),
             "Étiquettes": column.TextColumn(width=150),
             "Gravité": column.NumberColumn(width=60),
-            "État": column.TextColumn(width=120),
+            "Confiance": column.TextColumn(width=75, alignment="right"),
+            "État": column.MultiselectColumn(width=115, options=list(_STATES), color=list(_STATES.values())),
         },
     )
     with toolbar:
@@ -54,17 +59,16 @@ def render(rows: Sequence[Row], seen: int, open_tweet: Callable[[str], None]) ->
 
 
 def _cells(row: Row) -> dict[str, Any]:
-    subject = f"{french.value(row['categorie'])}, {french.value(row['type_probleme']).lower()}"
-    state = french.SOURCE[row["label_source"]]
-    if row["label_source"] == "model":
-        state = f"{french.STATUS[row['checker_status']]}\nsûr à {french.percent(row['confidence'])}"
+    subject = ["Non utile"] if row["utile"] is False else [french.value(row[n]) for n in ("categorie", "type_probleme")]
+    by_model = row["label_source"] == "model"
     return {
         "open": "Ouvrir",
-        "Auteur": f"@{safe.one_line(row['screen_name'])}\n{row['created_at'].astimezone(DAY_ZONE):%d/%m/%Y %H:%M}",
-        "Tweet": safe.one_line(row["full_text"])[:_TEXT_SHOWN],
-        "Étiquettes": f"{'Non utile' if row['utile'] is False else subject}\n{french.value(row['sentiment'])}",
+        "Auteur": f"@{safe.one_line(row['screen_name'])} {row['created_at'].astimezone(DAY_ZONE):%d/%m/%Y\u00a0%H:%M}",
+        "Tweet": safe.one_line(row["full_text"], _TEXT_SHOWN),
+        "Étiquettes": " · ".join([*subject, french.value(row["sentiment"])]),
         "Gravité": row["score_gravite"],
-        "État": state.removesuffix(f"\nsûr à {french.NOTHING}"),
+        "Confiance": french.percent(row["confidence"] if by_model else None),
+        "État": [french.STATUS[row["checker_status"]] if by_model else french.SOURCE[row["label_source"]]],
     }
 
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from freemind_dagster.domain.labels import Label
 from freemind_dagster.domain.rules import Rule, flagged
 from freemind_dagster.storage import browsing
 from freemind_dagster.storage.db import Db, Row
 from freemind_dagster.storage.filters import Filters
+from freemind_dagster.storage.labels import joined
 from freemind_dagster.storage.schema import literals
 
 # In the queue's order. `untyped` is PROBLEM_WITHOUT_TYPE alone, which also fires on many correct labels.
@@ -20,9 +22,12 @@ _REASON = f"""CASE WHEN checker_status = 'fail' THEN 'fail'
                        a2a_trace ->> '$.rules_fired[*]', [{literals(_TELLING)}]) THEN 'warn'
                    WHEN confidence < $doubt_below THEN 'doubt'
                    WHEN checker_status = 'warn' THEN 'untyped' END"""
-# The chance of an error, times its cost: a wrong label on the gravest tweet counts double.
-_STAKE = "(1 - coalesce(confidence, 0.5)) * (1 + greatest(coalesce(score_gravite, 0), 0) / 10)"
-ORDERS = {"value": f"list_position([{literals(REASONS)}], reason), {_STAKE} DESC", **browsing.ORDERS}
+# The chance that the subject is wrong, times the cost: the gravest tweet counts double. Sentiment is left out, as its
+# ten close values make it the least sure label of most tweets, and the least harmful to miss by one.
+_SUBJECT: tuple[Label, ...] = ("utile", "categorie", "type_probleme")
+_SURE = "l_utile.confidence * if(t.utile, l_categorie.confidence * l_type_probleme.confidence, 1)"
+_STAKE = f"(1 - coalesce({_SURE}, 0.5)) * (1 + greatest(coalesce(t.score_gravite, 0), 0) / 10)"
+ORDERS = {"value": f"list_position([{literals(REASONS)}], reason), stake DESC", **browsing.ORDERS}
 
 
 @dataclass(frozen=True)
@@ -45,8 +50,10 @@ def read(
     condition, values = (filters or Filters()).where()
     db.execute(
         f"""CREATE OR REPLACE TEMP TABLE queue AS
-            SELECT id, day, created_at, score_gravite, confidence, {_REASON} AS reason FROM tweets_enriched
-            WHERE label_source = 'model' AND {condition} AND reason IS NOT NULL""",
+            SELECT t.*, {_STAKE} AS stake FROM (
+                SELECT id, day, created_at, utile, score_gravite, confidence, {_REASON} AS reason FROM tweets_enriched
+                WHERE label_source = 'model' AND {condition} AND reason IS NOT NULL
+            ) t {joined(_SUBJECT, "LEFT JOIN")}""",
         doubt_below=doubt_below,
         **values,
     )

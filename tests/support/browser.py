@@ -86,3 +86,9 @@ def settle(page):
     page.wait_for_timeout(500)
     page.wait_for_selector("[data-testid=stApp][data-test-script-state=notRunning]")
     page.wait_for_selector("[data-testid=stSkeleton]", state="detached")
+
+
+def click(app, label):
+    """Press the AppTest's button whose label starts so."""
+    next(button for button in app.button if button.label.startswith(label)).click().run()
+    assert not app.exception, app.exception

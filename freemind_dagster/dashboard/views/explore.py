@@ -100,7 +100,7 @@ def _figures(listing: Listing) -> None:
             )
             for name, count in types.most_common(3)
         )
-        safe.show(*lines if types else ["Aucun type de problème"])
+        safe.show(safe.tag("div", "Premiers sujets", classes="fm-muted"), *lines if types else [french.NOTHING])
 
 
 def _charts(listing: Listing, gaps: Sequence[Gap]) -> None:
@@ -108,10 +108,10 @@ def _charts(listing: Listing, gaps: Sequence[Gap]) -> None:
     left, right = st.columns([3, 2], border=True)
     with left:
         st.markdown(f"**Tweets utiles par {time.unit}**")
-        st.echarts_chart(charts.volume(listing.slices, time), height=210, alt="Tweets utiles par type de problème")
+        st.echarts_chart(charts.volume(listing.slices, time), height=230, alt="Tweets utiles par type de problème")
     with right:
         st.markdown(f"**Gravité moyenne par {time.unit}**")
-        st.echarts_chart(charts.gravity(listing.slices, time), height=210, alt="Gravité moyenne")
+        st.echarts_chart(charts.gravity(listing.slices, time), height=230, alt="Gravité moyenne")
 
 
 def _table(listing: Listing, seen: int) -> None:
@@ -125,10 +125,12 @@ def _table(listing: Listing, seen: int) -> None:
         )
     tweet_table.render(listing.rows, seen, actions.open_tweet)
     if listing.pages > 1:
-        st.session_state["page"] = listing.page
-        st.pagination(
-            listing.pages, key="page", on_change=lambda: st.query_params.update(page=st.session_state["page"])
-        )
+        key = f"page_{listing.page}_of_{listing.pages}"  # a new widget whenever the URL has moved without it
+
+        def turn() -> None:
+            st.query_params["page"] = st.session_state[key]
+
+        st.pagination(listing.pages, default=listing.page, key=key, on_change=turn)
 
 
 def _tweet(tweet_id: str) -> None:

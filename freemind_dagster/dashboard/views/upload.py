@@ -15,6 +15,7 @@ from freemind_dagster.storage import imports
 
 _SAMPLE = bundle.DATA / "sample_tweets.csv"
 _LINES_SHOWN = 8
+_DELIMITERS = {",": "virgule", ";": "point-virgule", "\t": "tabulation"}
 # A run's progress lines start with the name of their step.
 _STAGES = {
     "Lecture du fichier": ("raw_tweets", "deduped_tweets", "daily_stats"),
@@ -91,7 +92,7 @@ def _preview(file: UploadedFile) -> None:
     facts = {
         "Format": report.container,
         "Encodage": report.encoding,
-        "Séparateur": report.delimiter and repr(report.delimiter),
+        "Séparateur": report.delimiter and _DELIMITERS.get(report.delimiter, report.delimiter),
         "Dates": report.date_format,
         "Période": preview.days and f"du {french.day(min(preview.days))} au {french.day(max(preview.days))}",
     }
@@ -101,7 +102,7 @@ def _preview(file: UploadedFile) -> None:
     if preview.rejected:
         safe.table(("Ligne rejetée", "Cause"), [(row.line, row.reason) for row in preview.rejected])
     if preview.tweets:
-        first = [(french.moment(t.created_at), t.screen_name, safe.one_line(t.full_text)[:140]) for t in preview.tweets]
+        first = [(french.moment(t.created_at), t.screen_name, safe.one_line(t.full_text, 140)) for t in preview.tweets]
         safe.table(("Date", "Auteur", "Premiers tweets"), first)
 
 

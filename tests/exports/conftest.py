@@ -1,0 +1,3 @@
+from tests.support.reviewing import queue_home
+
+__all__ = ["queue_home"]

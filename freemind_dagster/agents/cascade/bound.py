@@ -25,8 +25,8 @@ def sizes(tweets: int, target: float) -> Sizes | None:
     """None when the tweets are too few for a bound that is worth its sample."""
     # A larger sample tightens the bound but is paid for. Their sum is least near this power of the tweets.
     scale = tweets ** (2 / 3)
-    learning, audit = _between(60, 0.7 * scale, 2000), _between(40, 0.4 * scale, 1000)
-    least = _between(60, 1.4 * scale, 5000)
+    learning, audit = _between(60, 0.6 * scale, 2000), _between(40, 0.4 * scale, 1000)
+    least = _between(60, 1.8 * scale, 5000)
     for calibration in range(least, tweets // 2 - learning - audit + 1, 10):
         parts = Sizes(learning, calibration, audit, tweets - learning - calibration - audit)
         if allowed_errors(parts, target) >= 0:

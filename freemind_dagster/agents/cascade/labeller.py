@@ -62,14 +62,14 @@ class CascadeLabeller:
             f"Cascade: the LLM first labels {parts.sample:,} random tweets: {parts.learning:,} to learn from, "
             f"{parts.calibration:,} to choose thresholds, {parts.audit:,} to audit them"
         )
-        given = {}
+        readings, given = student.read(self._weights, sample), {}
         with closing(self.llm.answer(sample, LABELS)) as answered:
             for question, answers in answered:
                 given[question.id] = {label: answer.value for label, answer in answers.items()}
                 advance()
         # The sample's answers are looked up again with everybody's, and count as cache hits then.
         self._sample_hits = self.llm.usage()["cache_hits"] or 0
-        readings, labels = student.read(self._weights, sample), [given[question.id] for question in sample]
+        labels = [given[question.id] for question in sample]
         self.policy = Policy.choose(parts, self.target, tickets, readings, labels, fused=self.llm.team.fused)
         self._in_use = True
         with events.log(self._journal) as log:

@@ -19,7 +19,8 @@ Row = dict[str, Any]
 IN_DAYS = "IN (SELECT unnest($days::DATE[]))"
 
 # FreeMind never downloads an extension. Large joins spill to disk instead of taking the machine's memory.
-CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": "1200MB"}
+MEMORY_MB = 1200
+CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": f"{MEMORY_MB}MB"}
 
 
 class Db:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from freemind_dagster.domain.tweet import RejectedRow, Tweet
+from freemind_dagster.storage.memory import VECTOR_ROWS
 from freemind_dagster.storage.tables import TIMESTAMP, TWEET_COLUMNS, columns_of
 
 if TYPE_CHECKING:
@@ -23,8 +24,20 @@ def write(path: Path, rows: Iterable[Tweet | RejectedRow]) -> None:
 
     schema = _schema()
     with path.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
-        for batch in _batches(rows):
-            writer.write_batch(pa.RecordBatch.from_pylist(batch, schema))
+        count = widest = 0
+        for records in _batches(rows):
+            batch = pa.RecordBatch.from_pylist(records, schema)
+            writer.write_batch(batch)
+            count, widest = count + len(batch), max(widest, batch.nbytes // len(batch))
+        writer.add_key_value_metadata({"vector_bytes": str(min(count, VECTOR_ROWS) * widest)})
+
+
+def vector_bytes(path: Path) -> int:
+    """How large the file's rows get, as many as DuckDB holds at a time."""
+    import pyarrow.parquet as pq
+
+    with path.open("rb") as file:
+        return int(pq.read_metadata(file).metadata[b"vector_bytes"])
 
 
 def read(path: Path) -> Iterator[Tweet | RejectedRow]:
@@ -39,7 +52,7 @@ def read_records(path: Path) -> Iterator[dict[str, Any]]:
     import pyarrow.parquet as pq
 
     with path.open("rb") as file:
-        for batch in pq.ParquetFile(file).iter_batches(batch_size=2_000):
+        for batch in pq.ParquetFile(file).iter_batches(batch_size=256):
             yield from batch.to_pylist()
 
 

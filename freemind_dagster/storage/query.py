@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from freemind_dagster.domain.errors import FreeMindError, InputError
-from freemind_dagster.storage import files
+from freemind_dagster.storage import files, memory
 from freemind_dagster.storage.db import CONFIG, Db
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.tables import ENRICHED
@@ -32,7 +32,9 @@ def published(home: Home) -> Iterator[Db]:
         except duckdb.Error:
             # Somebody has it open for writing, or left a log that isn't its own: a private copy has neither problem.
             connection = _open_copy(home, Path(stack.enter_context(tempfile.TemporaryDirectory())))
-        yield Db(stack.enter_context(closing(connection)))
+        db = Db(stack.enter_context(closing(connection)))
+        memory.make_room(db)
+        yield db
 
 
 def _open_copy(home: Home, folder: Path) -> duckdb.DuckDBPyConnection:

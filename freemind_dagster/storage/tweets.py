@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from freemind_dagster.domain.tweet import DAY_ZONE, handle_key
-from freemind_dagster.storage import changes, context, files
+from freemind_dagster.storage import changes, context, files, memory, parsed
 from freemind_dagster.storage.changes import KNOWN_TWEETS
 from freemind_dagster.storage.db import IN_DAYS, Days, Db, Row
 from freemind_dagster.storage.imports import Import
@@ -14,9 +14,10 @@ from freemind_dagster.storage.tables import DEDUPED, LABEL_TABLES, META, RUNS, S
 _TWEET = ", ".join(column.name for column in TWEET_COLUMNS)
 
 
-def stage(db: Db, entry: Import, parsed: Path) -> None:
+def stage(db: Db, entry: Import, rows: Path) -> None:
     """Queue an import's rows for `raw_tweets`, and mark the days that they change."""
-    source = files.sql_parquet(parsed)
+    source = files.sql_parquet(rows)
+    memory.note_width(db, parsed.vector_bytes(rows))
     db.execute(
         f"""INSERT INTO staged_tweets BY NAME
             WITH firsts AS (

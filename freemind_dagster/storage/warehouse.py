@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.storage import files, migrations
+from freemind_dagster.storage import files, memory, migrations
 from freemind_dagster.storage.db import CONFIG, Db
 from freemind_dagster.storage.versions import refuse_newer
 
@@ -102,7 +102,9 @@ class Warehouse:
         try:
             with ExitStack() as stack:
                 # Dagster's resource leaves its connection open after an exception, so close it here.
-                yield Db(stack.enter_context(closing(self._connect(stack, read_only))))
+                db = Db(stack.enter_context(closing(self._connect(stack, read_only))))
+                memory.make_room(db)
+                yield db
         except duckdb.Error as error:
             if any(fault in str(error) for fault in _DISK_FAULTS):
                 raise files.disk_error(self.path, str(error)) from error

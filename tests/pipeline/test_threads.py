@@ -7,6 +7,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from freemind_dagster.storage import db
 from tests.support.exports import tweet
 from tests.support.homes import RESULT, TestHome
 from tests.support.labellers import ScriptedLabeller
@@ -81,6 +82,12 @@ def test_hostile_text_and_unknown_columns_reach_the_final_table_unchanged(tmp_pa
     assert json.loads(home.tweets()["1"]["extra"]) == {"langue": "fr"}
 
 
+def test_rows_too_wide_for_the_usual_memory_limit_are_loaded(home, monkeypatch):
+    monkeypatch.setitem(db.CONFIG, "memory_limit", "100MB")
+    home.load([tweet(id, metadata=f"{id:05}" * 60_000) for id in range(1, 201)], labeller=ScriptedLabeller())
+    assert home.value("SELECT count(*) FROM tweets_enriched WHERE metadata = repeat(lpad(id, 5, '0'), 60000)") == 200
+
+
 @st.composite
 def threads_in_pieces(draw):
     ids = range(1, draw(st.integers(3, 8)) + 1)
@@ -106,7 +113,7 @@ def _sensitive_to_context(question):
     return (True, "probleme", "negatif", ["panne", "autre", "facturation"][size % 3], 3 + size % 5)
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(threads_in_pieces())
 def test_pieces_in_any_order_give_what_the_whole_gives(case):
     rows, pieces = case

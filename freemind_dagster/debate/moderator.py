@@ -3,6 +3,7 @@
 import hashlib
 import json
 import secrets
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -147,6 +148,15 @@ class Moderator:
             if isinstance((transcript := record.load(journal, debate_id)).entries[-1], e.Parked):
                 return self._look(transcript)
         return transcript
+
+    def attend_in_background(self, debate_id: str) -> None:
+        """Unless somebody else does already. It ends with this process, and can then be resumed."""
+
+        def run() -> None:
+            with suppress(FreeMindError), conducting(self.home, debate_id):  # the transcript has the error
+                self.attend(debate_id)
+
+        threading.Thread(target=run, name=f"debate-{debate_id}", daemon=True).start()
 
     def _look(self, transcript: Transcript) -> Transcript:
         self.watch(transcript)

@@ -1,0 +1,73 @@
+"""The solver's account of a tweet."""
+
+from collections.abc import Mapping
+
+from freemind_dagster.dashboard import french, safe, session
+from freemind_dagster.dashboard.safe import Html, tag
+from freemind_dagster.domain.labels import LABELS, Label, Value
+from freemind_dagster.rules import wording
+from freemind_dagster.rules.dossier import load_dossier
+from freemind_dagster.rules.findings import Ruling, Turn, label_set
+
+
+def render_explanation(tweet_id: str) -> None:
+    dossier = load_dossier(session.home(), session.settings().accounts, tweet_id)
+    inquiry = dossier.inquire()
+    safe.caption(
+        "Sherlock propose des étiquettes, les plus probables d’abord. Watson les confronte aux règles avec un solveur "
+        "logique, sans aucun modèle, jusqu’à ce qu’une proposition tienne."
+    )
+    safe.show(*(part for number, turn in enumerate(inquiry.turns, start=1) for part in _exchange(number, turn)))
+    if inquiry.standing is None:
+        safe.notice("warning", f"Aucune proposition n’a tenu en {french.counted(len(inquiry.turns), 'tour')}.")
+    elif label_set(inquiry.standing) == dossier.labels:
+        safe.notice("success", "Le solveur confirme les étiquettes actuelles.")
+    else:
+        advice = "Un avertissement peut viser des étiquettes justes : relisez le tweet avant d’accepter."
+        proposed = chips(label_set(inquiry.standing), dossier.labels)
+        safe.show(tag("b", "Proposition du solveur"), proposed, tag("div", advice, classes="fm-muted"))
+    if inquiry.ruling:
+        safe.show(gate(inquiry.ruling))
+
+
+def chips(labels: Mapping[Label, Value | None], before: Mapping[Label, Value | None] | None = None) -> Html:
+    """Those that differ from `before` stand out."""
+
+    def chip(label: Label) -> Html:
+        value = labels[label]
+        text = french.value(value)
+        if label == "utile" and value is not None:
+            text = "Utile" if value else "Non utile"
+        elif label == "score_gravite" or value is None:
+            text = f"{french.LABEL[label]} {text}"
+        tone = "warning" if before is not None and before.get(label) != value else "neutral"
+        return tag("span", text, classes=f"fm-chip fm-{tone}")
+
+    return tag("div", *map(chip, LABELS), classes="fm-chips")
+
+
+def gate(ruling: Ruling) -> Html:
+    """Folded: the queries, then every clause."""
+    queries = tag("ul", *(tag("li", wording.query(query)) for query in ruling.queries), classes="fm-list fm-log")
+    clauses = [
+        tag(
+            "tr",
+            tag("td", tag("b", clause.name), tag("div", clause.french), tag("div", clause.formula, classes="fm-log")),
+            tag("td", tag("span", "enfreinte" if clause in ruling.broken else "respectée", classes="fm-chip")),
+        )
+        for clause in ruling.clauses
+    ]
+    title = f"Vérification du solveur : {ruling.counts}, {'accepté' if ruling.accepted else 'refusé'}"
+    return tag(
+        "details", tag("summary", title, classes="fm-muted"), queries, tag("table", *clauses, classes="fm-table")
+    )
+
+
+def _exchange(number: int, turn: Turn) -> tuple[Html, Html]:
+    unchanged = {label: value for label, value in turn.labels.items() if label not in turn.changes}
+    byline = tag("div", tag("b", "Sherlock"), f" · tour {number}, {wording.likelihood(turn)}", classes="fm-text")
+    lines = (tag("div", line, classes="fm-text") for line in wording.refutation(turn))
+    return (
+        tag("div", byline, chips(turn.labels, unchanged), classes="fm-tweet"),
+        tag("div", tag("b", "Watson"), *lines, classes=f"fm-tweet fm-{'error' if turn.broken else 'success'}"),
+    )

@@ -1,0 +1,96 @@
+import threading
+
+from playwright.sync_api import expect
+
+from freemind_dagster.debate import entries as e
+from freemind_dagster.review.decisions import history
+from tests.debate.stage import BILL, MILD_BILL, marks, says, until
+from tests.support.browser import HOSTILE, chromium, dashboard, free_port, open_view, shown
+
+
+def press(app, name):
+    next(button for button in app.button if button.label == name).click().run()
+    assert not app.exception, app.exception
+
+
+def variables(show):
+    return {f"FREEMIND_{name.upper()}": value for name, value in show.server.settings().items()}
+
+
+def test_with_no_server_the_page_says_how_to_get_one_and_offers_the_solver(home, monkeypatch):
+    app = open_view("debate", home, monkeypatch)
+    assert "ollama pull" in app.code[0].value
+    assert "Sherlock" in shown(app)
+    assert "Proposition du solveur" in shown(app)
+    assert "Vérification du solveur : 24 clauses, 5 requêtes, accepté" in shown(app)
+    assert "Lancer" not in [button.label for button in app.button]
+
+
+def test_the_page_asks_for_a_clarification_and_a_round_then_overrides(stage, home, monkeypatch):
+    show = stage()
+    show.debate()
+    for name, value in variables(show).items():
+        monkeypatch.setenv(name, value)
+    app = open_view("debate", home, monkeypatch, tweet="102")
+    app.text_input[0].set_value("Et la panne ?")
+    press(app, "Demander une précision")
+    until(lambda: show.last().last(e.Clarification))
+    assert "Et la panne ?" in show.experts.prompts("clarification")[0]
+    press(app.run(), "Un tour de plus")
+    until(lambda: len(show.last().every(e.Verdict)) == 2)
+    app.run().slider[0].set_value(4).run()
+    assert "fin du tour" not in shown(app)
+    app.slider[0].set_value(app.slider[0].max).run()
+    next(box for box in app.selectbox if box.label == "Sentiment").set_value("neutre").run()
+    press(app, "Enregistrer ma correction")
+    assert history(show.journal, "102")[0].labels.model_dump() == BILL | {"sentiment": "neutre", "score_gravite": 1}
+    press(app, "Tous les débats")
+    assert {metric.label: metric.value for metric in app.metric}["Approbations"] == "0\u00a0%"
+    assert app.dataframe[0].value["État"].tolist() == ["Corrigé"]
+
+
+def test_the_page_rejects_a_verdict_without_any_server(stage, home, monkeypatch):
+    show = stage()
+    app = open_view("debate", home, monkeypatch, debate=show.debate().id)
+    press(app, "Un tour de plus")
+    assert "needs a model server" in shown(app)
+    press(app, "Rejeter")
+    assert (show.last().state, show.last().rounds_done, history(show.journal, "102")) == ("rejected", 1, [])
+
+
+def test_a_browser_watches_one_debate_and_stops_another(stage, home):
+    hostile = HOSTILE.format(port=free_port())
+    may_score = threading.Event()
+
+    def statement(turn):
+        return says(MILD_BILL, hostile, [("tweet", hostile)]) if turn.seat == "expert_1" else says(BILL)
+
+    show = stage(statement=statement, scores=lambda turn: may_score.wait() and marks(turn, 0.8))
+    with (
+        dashboard(home, FREEMIND_DEBATE_ROUNDS="1", **variables(show)) as address,
+        chromium(address) as (page, strays),
+    ):
+        gauges = page.get_by_test_id("stMetricValue")
+        page.goto(f"{address}/debate")
+        page.get_by_role("button", name="Lancer").click()
+        expect(page.get_by_text(hostile, exact=True)).to_be_visible()
+        expect(gauges).to_have_text(["En cours", "Ouverture", "1 / 1", "—", "—"])
+        may_score.set()
+        expect(gauges).to_have_text(["À valider", "Validation", "1 / 1", "1,00", "0,60"])
+        expect(page.get_by_text("Risque critique (CRITICAL) : 0,8")).to_be_visible()
+        expect(page.get_by_role("heading", name="Votes")).to_be_visible()
+        page.get_by_role("button", name="Approuver").click()
+        expect(gauges.first).to_have_text("Approuvé")
+        assert history(show.journal, "102")[0].source == "debate"
+
+        may_score.clear()
+        page.goto(f"{address}/debate?tweet=104")
+        page.get_by_role("button", name="Lancer").click()
+        until(lambda: show.experts.counts["expert_3", "scores"] == 2)
+        page.get_by_role("button", name="Arrêter").click()
+        expect(gauges.first).to_have_text("Arrêté")
+        expect(page.get_by_text(hostile, exact=True)).to_be_attached()
+        assert (show.last("104").requests, history(show.journal, "104"), strays) == (3, [], [])
+        may_score.set()
+        page.get_by_role("button", name="Reprendre").click()
+        expect(gauges.first).to_have_text("À valider")

@@ -10,6 +10,7 @@ from freemind_dagster.dashboard import navigation
 from freemind_dagster.storage.coverage import Coverage
 
 _DAYS_SHOWN = 365
+_GAP_COLOUR = "rgba(128, 132, 149, 0.14)"
 
 
 def chosen(days: Sequence[date], coverage: Coverage) -> date:
@@ -54,9 +55,13 @@ def chart(series: Sequence[dict[str, Any]], coverage: Coverage, alt: str) -> Non
         "name": "Absent de l’export",
         "type": "bar",
         "stack": "days",
-        "color": "rgba(128, 132, 149, 0.2)",
+        "color": _GAP_COLOUR,
         "data": [],
-        "markArea": {"silent": True, "data": [[{"xAxis": str(day)} for day in gap] for gap in coverage.gaps]},
+        "markArea": {
+            "silent": True,
+            "itemStyle": {"color": _GAP_COLOUR},
+            "data": [[{"xAxis": str(day)} for day in gap] for gap in coverage.gaps],
+        },
     }
     start = max(coverage.first, coverage.last - timedelta(days=_DAYS_SHOWN))
     option = {

@@ -36,7 +36,7 @@ class Period(_Part):
 
     @property
     def days(self) -> list[date]:
-        return [self.first + timedelta(days=offset) for offset in range((self.last - self.first).days + 1)]
+        return list(map(date.fromordinal, range(self.first.toordinal(), self.last.toordinal() + 1)))
 
     @property
     def previous(self) -> Self:

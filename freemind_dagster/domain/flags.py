@@ -26,6 +26,7 @@ FLAG_NAMES: dict[str, str] = {
 SHIPPED = bundle.DATA / "flags.toml"
 _LISTS = (*FLAGS, "redirect", "help", "notice")
 
+_ACCENT = re.compile("[\u0300-\u036f]")
 _ACCENTED = {"a": "àâä", "c": "ç", "e": "éèêë", "i": "îï", "o": "ôö", "u": "ùûü", "y": "ÿ"}
 _LETTERS = "a-z0-9ß-öø-ÿœ"  # RE2's \b and \w know no accent
 _LETTER, _BREAK = f"[{_LETTERS}]", f"[^{_LETTERS}]"
@@ -99,5 +100,4 @@ def _sign(sign: str) -> str:
 
 def fold(text: str) -> str:
     """In lower case, without accents, and with one kind of apostrophe."""
-    letters = unicodedata.normalize("NFD", text.lower().replace("’", "'"))
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return _ACCENT.sub("", unicodedata.normalize("NFD", text.lower().replace("’", "'")))

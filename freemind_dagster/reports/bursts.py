@@ -14,6 +14,7 @@ from freemind_dagster.storage.incidents import Hour
 
 _BASELINE_DAYS = 28
 _FEWEST_BASELINE_DAYS = 7
+_FEWEST_HOURS = 6
 # An ordinary hour's rate strays from the baseline by about a third (1 / sqrt(10)), on top of chance.
 _SHAPE = 10
 # An ordinary hour is taken for a burst about once a quarter.
@@ -59,10 +60,13 @@ def _reference(days: Sequence[date], row: int) -> slice:
 
 
 def _ordinary_day(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    if len(counts) > 2:
+        typical = np.median(counts, axis=0)
+    else:
+        # So short an export may cover each day in part, and has only its other hours to compare one with.
+        counts = counts.max(axis=0, keepdims=True)
+        typical = np.full(24, np.median(counts[counts > 0]) if np.count_nonzero(counts) >= _FEWEST_HOURS else 0)
     # Past bursts are cut down to size, or one outage would hide the next.
-    typical = np.median(counts, axis=0) if len(counts) > 2 else np.full(24, np.median(counts[counts > 0]))
-    if np.count_nonzero(counts) < 6:  # too few hours to tell the typical from the burst
-        typical = np.zeros(24)
     mean = np.minimum(counts, 2 * typical + 3).mean(axis=0)
     smooth = (np.roll(mean, 1) + 2 * mean + np.roll(mean, -1)) / 4
     # No hour is certain to be empty.

@@ -69,9 +69,10 @@ def gap(missing: Gap) -> str:
 
 def incident(row: Row) -> str:
     """One sentence, from a row of `incidents`."""
+    peak = "" if row["peak_authors"] == row["authors"] else f", dont {number(row['peak_authors'])}"
+    usual = "moins de 1" if row["expected_authors"] < 1 else number(round(row["expected_authors"]))
     return (
         f"{INCIDENT_KINDS[row['kind']]} {hours(row['started_at'], row['ended_at'])} : "
-        f"{several(row['authors'], 'client')}, dont {number(row['peak_authors'])} en une heure "
-        f"({number(row['expected_authors'])} d’habitude) ; "
+        f"{several(row['authors'], 'client')}{peak} en une heure ({usual} d’habitude) ; "
         f"{share(row['panne_share'], 1)} des tweets signalent une panne."
     )

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import NamedTuple
 
 from freemind_dagster.storage.db import Db
@@ -45,7 +46,11 @@ class Coverage:
         return self.gaps[before - 1] if before and day <= self.gaps[before - 1].last else None
 
     def covers(self, day: date) -> bool:
-        return self.first <= day <= self.last and not self.gap_of(day)
+        return day in self._covered
+
+    @cached_property
+    def _covered(self) -> frozenset[date]:
+        return frozenset(self.covered_days())
 
     def covered_days(self) -> list[date]:
         starts = [self.first.toordinal(), *(gap.last.toordinal() + 1 for gap in self.gaps)]

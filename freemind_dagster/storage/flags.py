@@ -15,26 +15,25 @@ def _without_exceptions(name: str) -> str:
 
 
 def has_words(name: str) -> str:
-    """Whether the column `searched` has an entry of this list. Few texts get past the first test, which is quick."""
-    return (
-        f"CASE WHEN regexp_matches(searched, ${name}_words) "
-        f"THEN regexp_matches({_without_exceptions(name)}, ${name}_words) ELSE false END"
-    )
+    """Whether the column `searched` has an entry of this list."""
+    return f"regexp_matches({_without_exceptions(name)}, ${name}_words)"
 
 
 def _words(name: str) -> str:
     # A match takes the space on each side, so two entries in a row need two spaces between them.
     found = f"regexp_extract_all(replace({_without_exceptions(name)}, ' ', '  '), ${name}_words, 1)"
     tidy = rf"list_transform({found}, lambda words: regexp_replace(words, '\s+', ' ', 'g'))"
-    return f"CASE WHEN {has_words(name)} THEN list_sort(list_distinct({tidy})) END"
+    # Few texts get past the first test, which is quick.
+    return f"CASE WHEN regexp_matches(searched, ${name}_words) THEN list_sort(list_distinct({tidy})) END"
 
 
 def flagged(tweets: str) -> str:
     """A query for the `id`, `flags` and `flag_words` of `tweets`."""
+    found = ", ".join(f"{flag}: nullif({flag}, [])" for flag in FLAGS)
     return f"""
-    SELECT id, list_filter([{", ".join(f"if({flag} IS NULL, NULL, '{flag}')" for flag in FLAGS)}],
+    SELECT id, list_filter([{", ".join(f"if(len({flag}) > 0, '{flag}', NULL)" for flag in FLAGS)}],
                            lambda flag: flag IS NOT NULL) AS flags,
-           json_merge_patch('{{}}', to_json({{{", ".join(f"{flag}: {flag}" for flag in FLAGS)}}})) AS flag_words
+           json_merge_patch('{{}}', to_json({{{found}}})) AS flag_words
     FROM (SELECT id, {", ".join(f"{_words(flag)} AS {flag}" for flag in FLAGS)}
           FROM (SELECT id, {SEARCHED} AS searched FROM {tweets}))"""
 

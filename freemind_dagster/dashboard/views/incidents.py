@@ -26,7 +26,12 @@ def render() -> None:
     left, right = st.columns([5, 6], gap="medium")
     with left:
         rows = st.dataframe(
-            list(map(_line, found)), hide_index=True, key="incident", on_select="rerun", selection_mode="single-row"
+            list(map(_line, found)),
+            hide_index=True,
+            height=35 * min(len(found), 14) + 38,
+            key="incident",
+            on_select="rerun",
+            selection_mode="single-row",
         ).selection.rows
         safe.caption("Cochez une ligne pour voir le détail.")
     with right, st.container(border=True):
@@ -55,7 +60,7 @@ def _line(row: Row) -> Row:
 
 
 def _details(row: Row) -> None:
-    st.subheader(f"{wording.INCIDENT_KINDS[row['kind']]}, {wording.long_day(row['day'])}", anchor=False)
+    st.subheader(wording.long_day(row["day"], weekday=True).capitalize(), anchor=False)
     safe.text(wording.incident(row))
     for title, words in (("Mots marquants", row["terms"]), ("Lieux cités", row["places"])):
         if words:

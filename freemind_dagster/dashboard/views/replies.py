@@ -69,7 +69,7 @@ def _overview(last_days: int) -> None:
         medians = [[str(row["grouped_by"]), round(row["median_minutes"] / 60, 1)] for row in weeks if row["answered"]]
         days.chart([{"name": "Délai médian", "color": "#0072b2", "data": medians}], covered, "Délai médian par semaine")
     with right:
-        st.markdown("**Clients qui écrivent le plus de jours**")
+        st.markdown("**Clients qui reviennent le plus souvent**")
         lines = [
             (f"@{row['screen_name']}", row["days"], row["tweets"], french.day(row["last_day"])) for row in persistent
         ]
@@ -108,4 +108,4 @@ def _table(title: str, names: Mapping[str | None, str], rows: list[Row]) -> None
         for group, name in names.items()
         if (row := groups.get(group))
     ]
-    safe.table((title, "Tweets", "Délai médian", "Réponse", "Sous 24 h", "Aide"), lines)
+    safe.table((title, "Tweets", "Délai médian", "Répondus", "Sous 24 h", "Aide publique"), lines)

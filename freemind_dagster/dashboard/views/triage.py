@@ -28,7 +28,7 @@ def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         safe.text(
             f"{wording.long_day(day, weekday=True).capitalize()} : {french.counted(len(tweets), 'tweet')} de clients, "
-            f"dont {french.number(len(waiting))} {wording.NO_REPLY}."
+            f"{french.number(len(waiting)) if waiting else 'aucun'} {wording.NO_REPLY}."
         )
         hide = st.toggle("Masquer ceux qui ont une réponse", key="hide_answered", persist_state="session")
     if gap := covered.gap_of(day):

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _RED, _SLATE, _GREY = "#c8102e", "#44505c", "#b8c0c6"
-SIZE = (7.4, 1.75)
+_INCHES = (7.4, 1.6)
 
 
 def draw(evidence: Evidence) -> bytes:
     """The evidence must have a series."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=SIZE, dpi=200, layout="constrained")
+    figure = Figure(figsize=_INCHES, dpi=200, layout="constrained")
     series = sorted(evidence.of_kind(Series), key=lambda one: one.key != "hours")
     compared = evidence.period.is_week and any(key.startswith("type_") for key in evidence.figures)
     panels = figure.subplots(1, len(series) + compared, squeeze=False)[0]

@@ -36,12 +36,12 @@ class _Page(FPDF):
         self._mark = {"draft": " · BROUILLON", "rejected": " · REJETÉE", "approved": ""}[brief.status]
         self.set_title(document.title(brief.evidence.period))
         self.set_lang("fr")
-        self.set_margins(16, 13)
-        self.set_auto_page_break(True, 15)
+        self.set_margins(14, 11)
+        self.set_auto_page_break(True, 13)
         self.add_page()
 
     def footer(self) -> None:
-        self.set_y(-11)
+        self.set_y(-10)
         self._style(7, colour=_MUTED)
         self.cell(0, 4, f"FreeMind{self._mark} · page {self.page_no()}", align="C")
 
@@ -124,7 +124,7 @@ class _Page(FPDF):
             pass
 
     def _quotation(self, quotation: Quotation) -> None:
-        if self.will_page_break(17):
+        if self.will_page_break(12):
             self.add_page()
         top = self.y
         for text, size, colour in ((f"«\u00a0{quotation.text} »", 8.5, _INK), (quotation.caption, 7, _MUTED)):

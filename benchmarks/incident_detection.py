@@ -1,0 +1,69 @@
+"""Recall and false alarms of the detection of incidents. Run: python -m benchmarks.incident_detection
+
+Traffic is simulated with a daily rhythm, quieter weekends, a level that drifts and varies by day, and a three-week gap.
+Each burst adds customers over one to three hours, at any time of day, and starts anywhere within its first hour.
+"""
+
+from datetime import date, timedelta
+
+import numpy as np
+
+from freemind_dagster.reports import bursts
+from freemind_dagster.settings import Settings
+from freemind_dagster.storage.coverage import Coverage, Gap
+from freemind_dagster.storage.incidents import Hour
+
+START, DAYS, YEARS, BURSTS = date(2024, 1, 1), 365, 10, 30
+GAP = range(200, 221)
+COVERAGE = Coverage(
+    START, START + timedelta(days=DAYS - 1), [Gap(START + timedelta(days=GAP[0]), START + timedelta(days=GAP[-1]))]
+)
+RHYTHM = np.array([4, 2, 1, 0.5, 0.5, 0.5, 1, 2, 4, 6, 7, 8, 8, 7, 7, 6, 7, 8, 8, 8, 8, 7, 6, 5])
+# Customers a day, and the sizes of the bursts tried at that volume.
+CASES = {5: (6, 12, 25, 50), 15: (6, 12, 25, 50), 150: (12, 25, 50, 100), 1500: (100, 250, 500, 1000)}
+
+
+def traffic(random: np.random.Generator, per_day: int) -> np.ndarray:
+    days = np.arange(DAYS)
+    level = (
+        per_day * (1 + 0.3 * np.sin(days / 30)) * np.where(days % 7 >= 5, 0.7, 1.12) * random.gamma(25, 1 / 25, DAYS)
+    )
+    level[GAP] = 0
+    return random.poisson(np.outer(level, RHYTHM / RHYTHM.sum()).ravel() * random.gamma(25, 1 / 25, DAYS * 24))
+
+
+def inject(random: np.random.Generator, counts: np.ndarray, size: int) -> list[set[int]]:
+    """Returns each burst's hours."""
+    injected = []
+    for day in random.choice([day for day in range(DAYS - 2) if day not in GAP and day + 1 not in GAP], BURSTS, False):
+        hours = (day * 24 + random.uniform(0, 24) + random.uniform(0, random.integers(1, 4), size)).astype(int)
+        np.add.at(counts, hours, 1)
+        injected.append(set(hours.tolist()))
+    return injected
+
+
+def detect(counts: np.ndarray) -> list[set[int]]:
+    hours = [Hour(at, START + timedelta(days=at // 24), at % 24, n) for at, n in enumerate(counts.tolist()) if n]
+    episodes = bursts.detect(hours, COVERAGE, Settings().incident_min_authors)
+    return [set(range(episode.first, episode.last + 1)) for episode in episodes]
+
+
+def main() -> None:
+    random = np.random.default_rng(0)
+    print("customers a day | false alarms a year | recall, by customers in the burst")
+    for per_day, sizes in CASES.items():
+        false_alarms = sum(len(detect(traffic(random, per_day))) for _ in range(YEARS)) / YEARS
+        recalls = []
+        for size in sizes:
+            found = 0
+            for _ in range(YEARS):
+                counts = traffic(random, per_day)
+                injected = inject(random, counts, size)
+                alerted = set().union(*detect(counts))
+                found += sum(bool(hours & alerted) for hours in injected)
+            recalls.append(f"{size}: {found / (YEARS * BURSTS):.0%}")
+        print(f"{per_day:>15} | {false_alarms:>19.1f} | {', '.join(recalls)}")
+
+
+if __name__ == "__main__":
+    main()

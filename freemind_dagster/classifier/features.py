@@ -17,24 +17,32 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from freemind_dagster.classifier.themes import theme_of, without_repeats
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.text import decode
 
 Array = NDArray[Any]
 
 # Each family of features has its own buckets, and this share of a tweet's squared length.
-FAMILIES = {"letters": 1.4, "neighbours": 0.3, "pairs": 0.3, "shape": 0.3, "parent": 0.1}
+FAMILIES = {
+    "letters": 1.4,
+    "neighbours": 0.3,
+    "pairs": 0.3,
+    "shape": 0.3,
+    "parent": 0.1,
+    "themes": 0.2,
+    "phrases": 0.12,
+}
 FAMILY_BITS = 20
 BUCKETS = len(FAMILIES) << FAMILY_BITS
 
 _MAX_CHUNKS, _MAX_CHUNK = 400, 200
-_PAIR_WINDOW = 5
+_PAIR_WINDOW, _PHRASE_WINDOW = 5, 3
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _TOKEN = re.compile(r"https?://\S+|[@#]?\w{1,30}|[!?.]{2,3}|[^\s,]")
 _MARKS = re.compile("[\u0300-\u036f\ufe0f]")
 _PLAIN = {ord("’"): "'", ord(" "): None}  # decomposing a lone accent leaves a space
 _DIGIT = re.compile(r"\d")
-_REPEAT = re.compile(r"(.)\1+")
 _RIVAL = re.compile("sfr|orange|bouyg|sosh")
 _OPERATOR = re.compile("free|oqee|iliad|xavier75")
 _LINK, _SOMEONE, _START = "§", "@", "^"
@@ -54,7 +62,7 @@ class _Traits(NamedTuple):
     exclamation_marks: int
 
 
-_FACTS = struct.Struct(f"<{2 + len(_Traits._fields)}I")
+_FACTS = struct.Struct(f"<{3 + len(_Traits._fields)}I")
 
 
 def _spelling(token: str) -> str:
@@ -72,7 +80,7 @@ def _hash(text: str) -> int:
 
 
 def _describe(token: str) -> tuple[str, bytes]:
-    """A token's letters; and packed, the hash of its spelling, that of its stem (0 for a short one) and its traits."""
+    """A token's letters; and packed, the hashes of its spelling and stem (0 if short), its theme and its traits."""
     spelling = _spelling(token)
     word, mention, operator = spelling[:1].isalpha(), spelling.startswith("@"), bool(_OPERATOR.search(spelling))
     traits = _Traits(
@@ -87,8 +95,8 @@ def _describe(token: str) -> tuple[str, bytes]:
         exclamation_marks=spelling.count("!"),
     )
     stem = _hash(spelling[:5]) if len(spelling) > 2 else 0
-    letters = _REPEAT.sub(r"\1", spelling)
-    return f" {letters} " if letters else "", _FACTS.pack(_hash(spelling), stem, *traits)
+    letters = without_repeats(spelling)
+    return f" {letters} " if letters else "", _FACTS.pack(_hash(spelling), stem, theme_of(letters), *traits)
 
 
 @lru_cache(maxsize=50_000)
@@ -118,7 +126,8 @@ class _Tokens:
         self.rows, lines = _expand(sizes, self.chunk_ids, self.chunk_rows)
         self.starts = np.searchsorted(self.rows, np.arange(len(split)))
         table = np.frombuffer(b"".join(facts), "<u4").reshape(sizes.sum(), -1).take(lines, axis=0)
-        self.words, self.stems, self.traits = table[:, 0].astype(np.uint64), table[:, 1].astype(np.uint64), table[:, 2:]
+        self.words, self.stems, self.themes = np.ascontiguousarray(table[:, :3].T, np.uint64)
+        self.traits = table[:, 3:]
 
 
 def _join(first: Array, second: Array) -> Array:
@@ -159,6 +168,21 @@ def _pairs(tokens: _Tokens) -> tuple[Array, Array]:
     return np.concatenate(found_rows), np.concatenate(hashes)
 
 
+def _themes(tokens: _Tokens) -> tuple[Array, Array]:
+    # The start token counts too, so that a lone theme is not scaled up to its family's whole share.
+    kept = np.concatenate([tokens.starts, np.flatnonzero(tokens.themes)])
+    return tokens.rows[kept], tokens.themes[kept]
+
+
+def _phrases(tokens: _Tokens) -> tuple[Array, Array]:
+    """One theme soon after another: "plus d'internet" and "sans wifi" are the same phrase."""
+    themed = np.flatnonzero(tokens.themes)
+    first = np.concatenate([themed[:-gap] for gap in range(1, _PHRASE_WINDOW + 1)])
+    second = np.concatenate([themed[gap:] for gap in range(1, _PHRASE_WINDOW + 1)])
+    near = (second - first <= _PHRASE_WINDOW) & (tokens.rows[first] == tokens.rows[second])
+    return tokens.rows[first[near]], _join(tokens.themes[first[near]], tokens.themes[second[near]])
+
+
 def _shape(tokens: _Tokens, has_parent: Array) -> tuple[Array, Array]:
     """What words miss: the length, who is addressed, and what is absent, such as any mention of the operator."""
     totals: Any = _Traits(*np.add.reduceat(tokens.traits, tokens.starts).astype(np.int64).T)
@@ -189,6 +213,8 @@ def extract(questions: Sequence[Question]) -> sparse.csr_array:
         "pairs": _pairs(tokens),
         "shape": _shape(tokens, np.array([bool(question.ctx_before) for question in questions])),
         "parent": (np.delete(parents.rows, parents.starts), np.delete(parents.words, parents.starts)),
+        "themes": _themes(tokens),
+        "phrases": _phrases(tokens),
     }
     cells = []
     for family, name in enumerate(FAMILIES):

@@ -13,7 +13,7 @@ from freemind_dagster.classifier.vocabulary import Vocabulary
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, LABELS, VALUES, Label, Value
 
-FORMAT = 1
+FORMAT = 2
 # Weights are stored as whole numbers of this step, which compress well.
 _WEIGHT_STEP = 1 / 128
 
@@ -87,8 +87,15 @@ class Model:
 
     def predict(self, questions: Sequence[Question], labels: Sequence[Label]) -> dict[Label, Prediction]:
         """Answer `labels` for one or more questions."""
-        text = self.vocabulary.weigh(extract(questions))
-        cues = text @ self.weights[:-1] + self.weights[-1]
+        return self.conclude(self.cues(questions), questions, labels)
+
+    def cues(self, questions: Sequence[Question]) -> Array:
+        """The slow half of `predict`: a row for each question, which depends on its text and its parent's alone."""
+        cues: Array = self.vocabulary.weigh(extract(questions)) @ self.weights[:-1] + self.weights[-1]
+        return cues
+
+    def conclude(self, cues: Array, questions: Sequence[Question], labels: Sequence[Label]) -> dict[Label, Prediction]:
+        """The quick half of `predict`."""
         known = [question.known for question in questions]
         return {label: decide(label, self.heads[label], cues, known) for label in labels}
 

@@ -76,6 +76,16 @@ def test_the_score_obeys_the_answers_before_it(text, known):
         assert GRAVITY[known["sentiment"]].clamp(score) == score
 
 
+def test_the_score_is_the_same_whether_or_not_the_first_agents_read_the_tweet(tmp_path):
+    batch = [Question("1", "@free ici aussi", parent) for parent in (None, OUTAGE)] + [Question("1", OUTAGE)]
+    expected = list(LocalLabeller.load(tmp_path).answer(batch, ["score_gravite"]))
+    assert len({answers["score_gravite"].confidence for _, answers in expected}) == 3
+    for read in (batch[::-1], batch[:1]):
+        labeller = LocalLabeller.load(tmp_path)
+        list(labeller.answer(read, FIRST_LABELS))
+        assert list(labeller.answer(batch, ["score_gravite"])) == expected
+
+
 def test_harm_raises_the_score_for_the_same_sentiment():
     known = {"utile": True, "categorie": "probleme", "sentiment": "negatif", "type_probleme": "panne"}
     grave = "@free 5 semaines sans internet, je perds des clients et ma mère âgée est isolée"

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from filelock import FileLock, Timeout
 
 from freemind_dagster.backends.faults import StoppedError
-from freemind_dagster.backends.server import ModelServer
+from freemind_dagster.backends.server import Endpoint, ModelServer
 from freemind_dagster.backends.usage import Usage
 from freemind_dagster.debate import entries as e
 from freemind_dagster.debate import evidence, prompts, record, reputation, steps
@@ -28,6 +28,8 @@ from freemind_dagster.storage.home import Home
 
 POLL_SECONDS = 0.1
 _LOCK_SECONDS = 2
+
+Servers = dict[Endpoint, ModelServer]
 
 
 class Conducted(FreeMindError):
@@ -109,13 +111,14 @@ class Moderator:
     def advance(self, debate_id: str) -> Transcript:
         """Until the debate waits for a person, ends or is stopped. To be called while `conducting`."""
         journal = self.home.journal
+        servers: Servers = {}
         try:
             while (transcript := self._look(record.load(journal, debate_id))).state in ("running", "interrupted"):
                 last = transcript.entries[-1]
                 if transcript.state == "interrupted":
                     record.add(journal, debate_id, e.Resumed(), after=last)
                 elif needed := steps.requests(transcript):
-                    self._ask(transcript, needed)
+                    self._ask(transcript, needed, servers)
                 else:
                     concluded = steps.conclusion(transcript, lambda debate: reputation.weights(journal, debate))
                     record.add(journal, debate_id, concluded, after=last)
@@ -123,6 +126,8 @@ class Moderator:
             with suppress(FreeMindError):  # the journal itself may be the cause
                 record.add(journal, debate_id, e.Interrupted(cause=str(error)))
             raise
+        finally:
+            _close(servers)
         return transcript
 
     def attend(self, debate_id: str, listen: Callable[[Transcript], bool] | None = None) -> Transcript:
@@ -162,25 +167,33 @@ class Moderator:
         self.watch(transcript)
         return transcript
 
-    def _ask(self, transcript: Transcript, needed: list[tuple[e.SeatKey, e.Task]]) -> None:
+    def _ask(self, transcript: Transcript, needed: list[tuple[e.SeatKey, e.Task]], servers: Servers) -> None:
         """Each answer is in the journal as soon as it comes, whatever becomes of the others."""
         journal, seen = self.home.journal, transcript
-        servers = {each: ModelServer(each, Usage()) for each in {self.panel[key].endpoint for key, _ in needed}}
+        for endpoint in {seat.endpoint for seat in self.panel.values()} - servers.keys():
+            servers[endpoint] = ModelServer(endpoint, Usage())
+        requests = [
+            Request(transcript, key, task, self.panel[key], servers[self.panel[key].endpoint]) for key, task in needed
+        ]
 
-        def ask(key: e.SeatKey, task: e.Task) -> None:
-            seat = self.panel[key]
-            request = Request(transcript, key, task, seat, servers[seat.endpoint])
+        def ask(request: Request) -> None:
             with suppress(StoppedError):
                 record.add(journal, transcript.id, request.ask(self.settings.answer_tokens, self.budget))
 
-        # The servers are closed first, which cuts the requests that the pool would wait for.
-        with ThreadPoolExecutor(len(needed)) as pool, ExitStack() as stack:
-            for server in servers.values():
-                stack.callback(server.close)
-            futures = [pool.submit(ask, key, task) for key, task in needed]
-            while seen.state != "stopped" and wait(futures, POLL_SECONDS).not_done:
-                for server in servers.values():
-                    server.watch()
-                seen = self._look(record.refreshed(journal, seen))
+        with ThreadPoolExecutor(len(requests)) as pool:
+            futures = [pool.submit(ask, request) for request in requests]
+            try:
+                while seen.state != "stopped" and wait(futures, POLL_SECONDS).not_done:
+                    for server in servers.values():
+                        server.watch()
+                    seen = self._look(record.refreshed(journal, seen))
+            finally:
+                if not all(future.done() for future in futures):
+                    _close(servers)  # cuts the requests that the pool would wait for
         for future in futures:
             future.result()
+
+
+def _close(servers: Servers) -> None:
+    while servers:
+        servers.popitem()[1].close()

@@ -1,6 +1,8 @@
 import shutil
 from contextlib import ExitStack
+from functools import cache
 
+import httpx
 import pytest
 
 from freemind_dagster.debate import moderator, record, validation
@@ -10,6 +12,9 @@ from tests.debate.stage import ANSWERS, ROWS, Experts
 from tests.support.homes import TestHome
 from tests.support.labellers import OUTAGE, ScriptedLabeller
 from tests.support.model_server import ScriptedServer
+
+# Reading them takes a third of a scripted debate's time.
+_certificates = cache(httpx.create_ssl_context)
 
 
 @pytest.fixture(scope="session")
@@ -53,6 +58,7 @@ class Stage:
 @pytest.fixture
 def stage(home, monkeypatch):
     monkeypatch.setattr(moderator, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(httpx, "create_ssl_context", _certificates)
     with ExitStack() as stack:
 
         def make(**tasks):

@@ -45,7 +45,7 @@ def test_forgetting_an_author_erases_the_debates_that_showed_their_tweets(stage,
     review(show, "103")
     show.debate("102", "vote")
     show.debate("105", "vote")
-    home.cli("forget", "client_b", "--yes")
+    home.cli("forget", "--author", "client_b", "--yes")
     assert [transcript.opened.tweet_id for transcript in record.every(show.journal)] == ["105"]
     assert b"en double" not in b"".join(file.read_bytes() for file in home.home.state.glob("journal.sqlite*"))
 

@@ -11,7 +11,7 @@ from freemind_dagster.classifier.metrics import MISSING, Codes, Integers
 from freemind_dagster.classifier.store import ModelStore
 from freemind_dagster.domain.answers import CASCADE
 from freemind_dagster.domain.errors import InputError
-from freemind_dagster.domain.labels import LABELS, VALUES, Label, Value
+from freemind_dagster.domain.labels import LABELS, VALUES, Label, Labels, Value
 from freemind_dagster.storage import labelled
 from freemind_dagster.storage.db import Row
 from freemind_dagster.storage.home import Home
@@ -77,12 +77,38 @@ class Report:
     warnings: list[str]
 
 
-def evaluate(home: Home, reference: Reference, warnings: Sequence[str] = ()) -> Report:
-    """Score the published labels of the customers' tweets in `reference`."""
+@dataclass(frozen=True)
+class StrategyResult:
+    tweets: int
+    unanswered: int
+    requests: int
+    figures: dict[str, float]
+    intervals: dict[str, tuple[float, float] | None]
+
+
+def scorable(home: Home, reference: Reference) -> list[Row]:
+    """The customers' tweets in `reference`, with their published labels."""
     with published(home) as db:
         rows = labelled.to_score(db, reference)
     if not rows:
         raise InputError("None of these tweets is a customer's with published labels. Label them with `freemind run`.")
+    return rows
+
+
+def score_strategy(
+    rows: Sequence[Row], reference: Reference, labels: Mapping[str, Labels | None], requests: int
+) -> StrategyResult:
+    """Score labels that are not stored. None stands for no answer, which is wrong."""
+    tried = [row for row in rows if row["id"] in labels]
+    answers = [labels[row["id"]] for row in tried]
+    truth = metrics.encode(reference[row["id"]] for row in tried)
+    given = metrics.encode(answer.model_dump() if answer else dict.fromkeys(LABELS) for answer in answers)
+    intervals = _intervals(truth, given, [row["author"] for row in tried])
+    return StrategyResult(len(tried), answers.count(None), requests, metrics.figures(truth, given), intervals)
+
+
+def evaluate(home: Home, reference: Reference, warnings: Sequence[str] = ()) -> Report:
+    rows = scorable(home, reference)
     truth, given = metrics.encode(reference[row["id"]] for row in rows), metrics.encode(rows)
     models = [{row[f"{label}_model"] for label in LABELS} - {None} for row in rows]
     counts = Counter(model for own in models for model in sorted(own))

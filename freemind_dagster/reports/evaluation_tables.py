@@ -1,12 +1,13 @@
 """An evaluation as tables of text, which the terminal and the page both show."""
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from freemind_dagster.domain.labels import Value
 
 if TYPE_CHECKING:
-    from freemind_dagster.reports.evaluation import LabelResult, Mistake, Report
+    from freemind_dagster.reports.evaluation import LabelResult, Mistake, Report, StrategyResult
 
 
 class TextTable(NamedTuple):
@@ -28,11 +29,24 @@ def subject(report: "Report") -> str:
 
 
 def figures(report: "Report") -> TextTable:
-    rows = [
-        [name, number(value), " to ".join(map(number, report.intervals[name] or [None]))]
-        for name, value in report.figures.items()
-    ]
+    rows = [[name, number(value), _interval(report.intervals[name])] for name, value in report.figures.items()]
     return TextTable(["figure", "value", "95% interval"], rows)
+
+
+def strategies(results: Mapping[str, "StrategyResult"]) -> TextTable:
+    each = list(results.values())
+    rows = [
+        *(
+            [name, *(f"{number(r.figures[name])} ({_interval(r.intervals[name])})" for r in each)]
+            for name in each[0].figures
+        ),
+        *([name, *(f"{getattr(r, name):,}" for r in each)] for name in ("tweets", "unanswered", "requests")),
+    ]
+    return TextTable(["figure (95% interval)", *results], rows)
+
+
+def _interval(ends: tuple[float, float] | None) -> str:
+    return " to ".join(map(number, ends)) if ends else "-"
 
 
 def summary(result: "LabelResult") -> str:

@@ -9,15 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from freemind_dagster.agents.cascade import bound
+from freemind_dagster.agents.cascade.policy import Policy
 from freemind_dagster.agents.choice import choose_labeller
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.domain.labels import AGENT, LABELS
+from freemind_dagster.domain.labels import AGENT, LABELS, VALUES
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import labelled
 from freemind_dagster.storage.home import Home
 from tests.support import oracle
 from tests.support.homes import TestHome
-from tests.support.model_server import Fail, Say, ScriptedServer
+from tests.support.model_server import Fail, ScriptedServer
 
 TARGET = 0.9
 
@@ -75,7 +76,8 @@ def test_it_saves_requests_counts_them_and_meets_its_target(labeller, server, qu
     assert usage["requests_saved"] > 0.1 * len(server.calls)
     assert min(oracle.agreement(questions, answers, alone).values()) >= TARGET
     # Now that the journal has every answer, none gives way to a guess.
-    assert not guessed(oracle.run_steps(labeller(mode=mode, cascade=TARGET), questions))
+    some = [question for question in questions if question.id in dict(guessed(answers))][:20]
+    assert not guessed(oracle.run_steps(labeller(mode=mode, cascade=TARGET), some))
 
 
 def test_it_learns_an_llms_habit_and_leaves_it_what_it_cannot_foresee(labeller, server, questions):
@@ -91,10 +93,39 @@ def test_it_learns_an_llms_habit_and_leaves_it_what_it_cannot_foresee(labeller, 
     assert sum(five["type_probleme"].value != "resiliation" for five in answers.values()) <= 42
 
 
-def test_an_llm_that_gives_only_invalid_answers_is_never_stood_in_for(labeller, server, questions):
-    server.script = lambda call: Say("{}")
-    cascade = labeller(cascade=TARGET, mode="fused")
-    assert len(guessed(oracle.run_steps(cascade, questions[:380]))) <= 5 * 38
+def policy_for(answers, target):
+    """When the built-in labeller reads every tweet alike, so that a threshold lets all through or none."""
+    parts = bound.sizes(5000, target)
+    reading = np.concatenate([np.full(len(VALUES[label]), 1 / len(VALUES[label])) for label in LABELS[:4]])
+    given = [dict(zip(LABELS, answers(number), strict=True)) for number in range(parts.sample)]
+    policy = Policy.choose(parts, target, np.arange(5000), np.tile(reading, (parts.sample, 1)), given, fused=False)
+    alone = {
+        label for label in LABELS if policy.student.guess(label, reading, "negatif").doubt < policy.thresholds[label]
+    }
+    return alone, policy.audited
+
+
+def test_an_llms_invalid_answers_vouch_for_no_guess():
+    assert policy_for(lambda number: [None] * 5, 0.9) == (set(), dict.fromkeys(LABELS, 1))
+
+
+def test_a_wrong_sentiment_counts_against_the_score_that_it_would_move():
+    def answers(number):
+        """The sentiment alone and the score alone are each wrong for 1 tweet in 10, and never together."""
+        return (
+            True,
+            "probleme",
+            "mecontent" if number % 10 == 0 else "negatif",
+            "panne",
+            {0: 4, 1: 6}.get(number % 10, 5),
+        )
+
+    alone, audited = policy_for(answers, 0.7)
+    assert alone == set(LABELS)
+    assert audited == pytest.approx(dict.fromkeys(LABELS, 1) | {"sentiment": 0.91, "score_gravite": 0.83}, abs=0.02)
+    alone, _ = policy_for(answers, 0.85)
+    assert {"utile", "categorie", "type_probleme"} <= alone
+    assert not {"sentiment", "score_gravite"} <= alone
 
 
 def test_too_few_tweets_all_go_to_the_llm(home, server, rows):

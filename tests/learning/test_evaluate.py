@@ -6,8 +6,10 @@ from sklearn import metrics
 
 from freemind_dagster.domain.labels import LABELS, VALUES, Labels
 from freemind_dagster.storage import reviews
+from tests.debate import stage
 from tests.support.exports import THREAD, tweet
 from tests.support.labellers import OUTAGE, ScriptedLabeller
+from tests.support.model_server import ScriptedServer
 
 BILL = (True, "question", "neutre", "facturation", 0)
 
@@ -80,3 +82,21 @@ def test_there_is_nothing_to_score_or_learn_before_a_run(home, labels_file):
     for command in ("evaluate", "train"):
         assert "freemind run FILE" in home.cli(command, labels_file({1: OUTAGE}), code=2).err
     assert not home.root.exists()
+
+
+def test_strategies_are_compared_on_the_same_tweets_with_their_cost(home, labels_file):
+    home.load(stage.ROWS, labeller=ScriptedLabeller())
+    file = labels_file(dict.fromkeys([101, 102, 103, 106], stage.BILL.values()))
+    with ScriptedServer(stage.Experts(stage.split(), verdict=lambda turn: stage.says(stage.MILD_BILL))) as server:
+        options = ("--strategies", "--limit=1", "--debate-rounds=2", *server.flags())
+        found = report(home, file, *options)
+        assert re.search(r"requests +1 +3 +\d+", home.cli("evaluate", file, *options).out)
+    assert {
+        name: (
+            result["figures"]["type_probleme_accuracy"],
+            result["figures"]["score_gravite_mean_error"],
+            result["requests"],
+        )
+        for name, result in found.items()
+    } == {"single": (0, 0, 1), "vote": (1, 0, 3), "debate": (1, 1, len(server.calls))}
+    assert "--limit goes with --strategies" in home.cli("evaluate", file, "--limit=1", code=2).err

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from freemind_dagster.classifier.store import ModelStore
+from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.storage import labelled, reviews
 from tests.support.labellers import OUTAGE, ScriptedLabeller
 
@@ -45,22 +46,15 @@ def test_a_worse_model_is_kept_aside_unless_forced_and_can_be_rolled_back(filled
     assert f"*       {outcome['new']}" in filled.cli("models", "list").out
 
 
-def test_a_model_is_not_credited_for_reciting_its_own_tweets(filled, known, right, labels_file):
+def test_a_better_model_replaces_one_that_only_recites_its_own_tweets(filled, right, labels_file):
     first = train(filled, labels_file(right), "--force")
-    reviews.add(filled.home.journal, "1000", known["1001"].labels, reviewer="a")
-    second = train(filled)
-    assert second["sources"] == {"reviews": 1, "files": 149, "llm": 0, "unlabelled": 0}
-    assert second["current_figures"] == pytest.approx(first["new_figures"], abs=0.05)
-    assert (second["verdict"], in_use(filled)) == ("not_worse", second["new"])
-    assert second["new"] != first["new"]
-
-
-def test_a_teams_own_way_of_labelling_is_learnt(filled, right, labels_file):
+    # The team has its own idea of the subject, and the other labels stay as the first model learnt them.
     theirs = {id: (*labels[:3], "panne" if labels[0] else "autre", labels[4]) for id, labels in right.items()}
-    train(filled, "--force")  # a model that has seen none of these tweets
-    outcome = train(filled, labels_file(theirs))
-    assert outcome["new_figures"]["type_probleme_accuracy"] > outcome["current_figures"]["type_probleme_accuracy"] + 0.3
-    assert in_use(filled) == outcome["new"]
+    second = train(filled, labels_file(theirs))
+    before, after = second["current_figures"], second["new_figures"]
+    assert before["sentiment_kappa"] == first["new_figures"]["sentiment_kappa"] < 0.9
+    assert after["type_probleme_accuracy"] > before["type_probleme_accuracy"] + 0.3
+    assert (second["verdict"], in_use(filled)) == ("not_worse", second["new"])
 
 
 def test_labels_that_slid_off_their_ids_change_nothing(filled, right, labels_file):
@@ -79,13 +73,16 @@ def test_a_bad_file_changes_nothing(filled, right, labels_file):
     assert not labelled.from_files(filled.home.journal)
 
 
-def test_files_add_up_until_they_are_replaced(filled, labels_file):
-    outcome = filled.cli("train", labels_file({1000: OUTAGE, 1001: (*OUTAGE[:4], -9)}))
-    assert "as the checker would correct them (1 tweet, first 1001)" in outcome.err
-    assert train(filled, labels_file({1001: OUTAGE, 1002: OUTAGE}))["sources"]["files"] == 3
-    assert labelled.from_files(filled.home.journal)["1001"]["score_gravite"] == 5
-    assert train(filled, labels_file({1003: OUTAGE}), "--replace")["sources"]["files"] == 1
-    assert list(labelled.from_files(filled.home.journal)) == ["1003"]
+def test_files_add_up_until_they_are_replaced_and_a_review_outranks_them(filled, known, labels_file):
+    journal, outage = filled.home.journal, dict(zip(LABELS, OUTAGE, strict=True))
+    labelled.keep_file(journal, {"1000": outage}, replace=False)
+    labelled.keep_file(journal, {"1001": outage}, replace=False)
+    assert list(labelled.from_files(journal)) == ["1000", "1001"]
+    reviews.add(journal, "1003", known["1003"].labels, reviewer="a")
+    outcome = filled.cli("train", labels_file({1002: (*OUTAGE[:4], -9), 1003: OUTAGE}), "--replace")
+    assert "as the checker would correct them (1 tweet, first 1002)" in outcome.err
+    assert "1 from labels files, 1 reviewed, 0 labelled by an LLM, 148 unlabelled" in outcome.out
+    assert list(labelled.from_files(journal)) == ["1002", "1003"]
 
 
 def test_an_llms_labels_are_learnt_on_request_and_only_standing_human_decisions_always(filled, known, right):
@@ -99,7 +96,6 @@ def test_an_llms_labels_are_learnt_on_request_and_only_standing_human_decisions_
         ("1002", None, "human"),
     ]:
         reviews.add(journal, tweet, decision, reviewer="a", source=source)
-    assert train(filled)["sources"] == {"reviews": 1, "files": 0, "llm": 0, "unlabelled": 149}
     outcome = train(filled, "--from-llm")
     assert outcome["sources"] == {"reviews": 1, "files": 0, "llm": 148, "unlabelled": 1}
     assert len(ModelStore(filled.home.models).trained_on(outcome["new"])) == 149

@@ -14,7 +14,7 @@ from freemind_dagster.storage.tables import BRIEFS
 Unit = Literal["day", "week"]
 
 DOUBTFUL = 0.4
-_QUOTES = 4
+_QUOTES = 3
 _PERIOD = "date_trunc($unit, day)::DATE"
 
 _COUNTED = {

@@ -62,7 +62,7 @@ def _overview(last_days: int) -> None:
     with left:
         _table("Gravité", _GRAVITIES, by_gravity)
     with right:
-        _table("Type", {**wording.TYPES, None: "Inconnu"}, by_type)
+        _table("Type", dict([*wording.TYPES.items(), (None, "Inconnu")]), by_type)
     left, right = st.columns([3, 2], border=True)
     with left:
         st.markdown("**Délai médian par semaine, en heures**")

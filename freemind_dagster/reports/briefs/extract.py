@@ -16,7 +16,7 @@ from freemind_dagster.storage.db import Db, Row
 
 HISTORY_DAYS = 28
 _FEWEST_USUAL_DAYS = 14
-_QUOTE_CHARS = 240
+_QUOTE_CHARS = 200
 
 _FIGURES = {
     "tweets": "Tweets de clients",
@@ -98,7 +98,7 @@ def extract(db: Db, periods: Sequence[Period], around: Surroundings) -> Iterator
         missing_before = around.missing_days(period.previous) if period.is_week else None
         items: list[Item] = [Series(key="history", text="Tweets de clients par jour", values=around.history(period))]
         if missing < len(period.days):  # a gap has no figures: zeros would pass for a calm period
-            now = figures.get(period.first, briefs.NO_TWEET) | {"usual": around.usual(period)}
+            now: Row = figures.get(period.first, briefs.NO_TWEET) | {"usual": around.usual(period)}
             before = {} if missing_before in (None, 7) else figures.get(period.previous.first, briefs.NO_TWEET)
             if not period.is_week:
                 values = [now["hours"].get(hour, 0) for hour in range(24)]

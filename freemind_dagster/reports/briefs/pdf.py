@@ -54,7 +54,7 @@ class _Page(FPDF):
                     self.add_page()
                 self._style(size, weight, colour)
                 self.set_fill_color(background or "#ffffff")
-                self._lines(block.text, fill=bool(background), padding=1.2 if background else 0)
+                self._lines(block.text, fill=bool(background), padding=1 if background else 0)
                 self.ln(0.8 if block.style == "heading" else 0)
             case Bullets():
                 self._style(9)
@@ -78,7 +78,7 @@ class _Page(FPDF):
         self.set_font("DejaVu", weight, size)
         self.set_text_color(colour)
 
-    def _lines(self, text: str, *, fill: bool = False, padding: float = 0) -> None:
+    def _lines(self, text: str, *, fill: bool = False, padding: int = 0) -> None:
         height = self.font_size_pt * _LINE
         self.multi_cell(0, height, self._drawable(text), align="L", fill=fill, padding=padding, new_x="LMARGIN")
 

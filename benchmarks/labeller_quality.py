@@ -61,6 +61,9 @@ def main(folder: Path) -> None:
         show("Out of the box", evaluate(ModelStore(Path(empty)).current().load(), half_b))
         speed(LocalLabeller.load(Path(empty)), customers * 10)
 
+    half_a = [example for example, chosen in zip(examples, in_b, strict=True) if not chosen]
+    show(f"Trained on the {len(half_a)} tweets of half A", evaluate(train(half_a).model, half_b))
+
     for title, unlabelled in (("Cross-validated by author", []), ("The same, with unlabelled tweets", customers)):
         started = time.process_time()
         held_out = train(examples, unlabelled).held_out

@@ -26,6 +26,11 @@ def test_every_corpus_file_is_learnt():
     assert {path.name for path in DATA.glob("training_*.csv")} == set(CORPUS_WEIGHTS)
 
 
+def test_the_data_folder_describes_each_of_its_files():
+    files = {path.relative_to(DATA).as_posix() for path in DATA.rglob("*.*")} - {"README.md"}
+    assert set(re.findall(r"^\| `(.+?)` \|", (DATA / "README.md").read_text(encoding="utf-8"), re.MULTILINE)) == files
+
+
 def runs_of_eight_words(text):
     words = re.findall(r"\w+", re.sub(r"https?://\S+|@\w+", " ", decode(text).lower()))
     return {tuple(words[start : start + 8]) for start in range(len(words) - 7)}
@@ -44,10 +49,10 @@ def test_the_shipped_model_keeps_its_quality_on_real_tweets(shipped, real_data):
     assert figures.pop("score_gravite_mean_error") <= 1.45
     floors = {
         "utile_macro_f1": 0.70,
-        "categorie_accuracy": 0.85,
-        "categorie_macro_f1": 0.70,
-        "type_probleme_accuracy": 0.76,
-        "type_probleme_macro_f1": 0.63,
+        "categorie_accuracy": 0.87,
+        "categorie_macro_f1": 0.74,
+        "type_probleme_accuracy": 0.78,
+        "type_probleme_macro_f1": 0.66,
         "sentiment_kappa": 0.62,
     }
     assert {name: value for name, value in figures.items() if not value >= floors[name]} == {}

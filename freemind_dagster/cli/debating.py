@@ -5,7 +5,7 @@ import os
 import select
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field
 from typing import cast, get_args
 
@@ -91,7 +91,8 @@ class Sitting:
         self._finish(transcript)
         command = f"freemind debate {transcript.opened.tweet_id}"
         if transcript.state in ("approved", "overridden"):
-            _publish(self.settings)
+            with redirect_stdout(sys.stderr if self.as_json else sys.stdout):
+                _publish(self.settings)
         elif transcript.state == "waiting":
             say(f"No label has changed. Validate in the dashboard, or with `{command} --decide approve`.")
         elif transcript.state == "stopped":

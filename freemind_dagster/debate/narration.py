@@ -100,7 +100,7 @@ def tell(entry: AnyEntry) -> Told:
             return Told(_MODERATOR, "ouvre le débat", f"Preuves versées : {counts}.", "info", details=unread)
         case e.Scores():
             marks = ", ".join(f"{NAMES[seat]} {decimal(measures.overall(each))}" for seat, each in entry.given.items())
-            return Told(NAMES[entry.seat], f"note {marks}")
+            return Told(NAMES[entry.seat], f"notes données : {marks}")
         case e.Unusable():
             return Told(NAMES[entry.seat], "réponse inutilisable", entry.problem, "warning")
         case e.RoundEnded():

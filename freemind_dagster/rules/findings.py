@@ -81,6 +81,8 @@ class Turn(_Finding):
     """The product of the agents' probabilities; None unless each of A1 to A4 gave some."""
     changes: list[Label]
     """Where it differs from the agents' answers."""
+    filled: list[Label]
+    """Where the agents gave no valid answer."""
     broken: list[Clause]
     eliminated: list[Combination]
 

@@ -51,6 +51,7 @@ def propose(
                 labels=labels,
                 probability=_probability(known, labels),
                 changes=changes,
+                filled=[label for label in LABELS if label not in given],
                 broken=broken,
                 eliminated=combinations,
             )
@@ -102,5 +103,6 @@ def _cost(label: Label, value: Value, known: _Known, given: LabelSet) -> float:
     changed = label in given and value != given[label]
     tie = _RELUCTANCE[label] * changed
     if label == "sentiment":
-        tie += abs(GRAVITY[str(value)].base - GRAVITY[str(given.get(label, "neutre"))].base)
+        usual = GRAVITY[str(given[label])].base if label in given else int(given.get("score_gravite", 0))
+        tie += abs(GRAVITY[str(value)].base - usual)
     return _TIE * tie + (-math.log(known[label][value]) if label in known else _CHANGE * changed)

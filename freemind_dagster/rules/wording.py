@@ -20,7 +20,9 @@ def checker_steps(trace: Trace) -> list[str]:
 
 
 def likelihood(turn: Turn) -> str:
-    changes = f"change {', '.join(turn.changes)}" if turn.changes else "garde les réponses des agents"
+    edits = (("change", turn.changes), ("complète", turn.filled))
+    changes = " ; ".join(f"{verb} {', '.join(labels)}" for verb, labels in edits if labels)
+    changes = changes or "garde les réponses des agents"
     if turn.probability is None:
         return changes
     percent = f"{turn.probability * 100:.1f}".replace(".", ",") if turn.probability >= 0.001 else "< 0,1"
@@ -31,8 +33,9 @@ def refutation(turn: Turn) -> list[str]:
     if not turn.broken:
         return ["Je ne trouve aucune clause enfreinte : cette proposition tient."]
     return [
-        f"Non, {clause.rule}. {clause.french} J'élimine : {_combination(combination)}."
+        line
         for clause, combination in zip(turn.broken, turn.eliminated, strict=True)
+        for line in (f"Non, {clause.rule}. {clause.french}", f"J'élimine : {_combination(combination)}.")
     ]
 
 

@@ -53,9 +53,19 @@ def test_the_page_rejects_a_verdict_without_any_server(stage, home, monkeypatch)
     show = stage()
     app = open_view("debate", home, monkeypatch, debate=show.debate().id)
     press(app, "Un tour de plus")
-    assert "needs a model server" in shown(app)
+    assert "Il faut un serveur de modèles" in shown(app)
     press(app, "Rejeter")
     assert (show.last().state, show.last().rounds_done, history(show.journal, "102")) == ("rejected", 1, [])
+
+
+def test_a_waiting_verdict_is_listed_for_the_review_queue_until_it_is_decided(stage, home, monkeypatch):
+    show = stage()
+    transcript = show.debate(strategy="vote")
+    app = open_view("debate_queue", home, monkeypatch)
+    assert "toujours pas de fibre à Vannes" in shown(app)
+    assert app.get("page_link")[0].proto.query_string == f"debate={transcript.id}"
+    show.decide(transcript, "reject")
+    assert shown(app.run()) == ""
 
 
 def test_a_browser_watches_one_debate_and_stops_another(stage, home):

@@ -39,7 +39,8 @@ def test_explain_shows_the_checker_the_dialogue_and_the_gate(home):
 def test_explain_fills_in_an_invalid_answer(home):
     explained = json.loads(home.cli("explain", 3, "--json").out)
     assert (explained["checker_status"], explained["labels"]["sentiment"]) == ("fail", None)
-    assert explained["standing"]["sentiment"] == "tres_negatif"
+    assert explained["standing"]["sentiment"] == "outrage_critique"
+    assert "(complète sentiment)" in home.cli("explain", 3).out
 
 
 def test_an_unknown_tweet_is_a_clear_error(home):

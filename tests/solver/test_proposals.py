@@ -107,7 +107,7 @@ def test_a_refutation_names_the_broken_clauses_and_no_other():
     ("answers", "expected"),
     [
         (five(True, "probleme", "negatif", "panne", 9), five(True, "probleme", "negatif", "panne", 7)),
-        (five(True, "probleme", "colere", "panne", 9), five(True, "probleme", "tres_negatif", "panne", 9)),
+        (five(True, "probleme", "colere", "panne", 5), five(True, "probleme", "negatif", "panne", 5)),
         (five(True, "probleme", "negatif", "panne", None), five(True, "probleme", "negatif", "panne", 5)),
         (five(False, "retour_client", "negatif", "autre", None), five(False, "retour_client", "negatif", "autre", 0)),
         (

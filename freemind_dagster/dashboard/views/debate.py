@@ -8,6 +8,7 @@ import streamlit as st
 from freemind_dagster.dashboard import french, navigation, notices, safe, session
 from freemind_dagster.dashboard.safe import tag
 from freemind_dagster.dashboard.views import debate_room
+from freemind_dagster.dashboard.views.debate_validation import LEVELS
 from freemind_dagster.dashboard.views.explanation import chips, render_explanation
 from freemind_dagster.debate import figures, narration, record, risk
 from freemind_dagster.debate.moderator import Moderator
@@ -109,7 +110,8 @@ def _launcher(tweet_id: str, panel: Panel) -> None:
         st.number_input("Tours au plus", 1, most, most, key="most_rounds", width=140, disabled=strategy == "vote")
         st.button("Lancer", key="launch", type="primary", icon=":material/play_arrow:", on_click=launch)
     seats = (
-        f"{narration.NAMES[key]} : {seat.model} à {french.number(seat.temperature, 1)}" for key, seat in panel.items()
+        f"{narration.NAMES[key]} : {seat.model}, température {french.number(seat.temperature, 1)}"
+        for key, seat in panel.items()
     )
     safe.caption(" · ".join(seats))
 
@@ -139,7 +141,7 @@ def _list(transcripts: list[Transcript]) -> None:
             "Ouvert le": french.moment(transcript.opened.at),
             "Tours": transcript.rounds_done,
             "Requêtes": transcript.requests,
-            "Risque": risk.assess(transcript).level,
+            "Risque": LEVELS[risk.assess(transcript).level][0].capitalize(),
         }
         for transcript in ordered
     ]

@@ -10,7 +10,7 @@ from freemind_dagster.dashboard.views import debate_validation
 from freemind_dagster.dashboard.views.explanation import chips, gate
 from freemind_dagster.debate import entries as e
 from freemind_dagster.debate import narration, record, validation
-from freemind_dagster.debate.moderator import Moderator, is_conducted
+from freemind_dagster.debate.moderator import is_conducted
 from freemind_dagster.debate.narration import NAMES, decimal
 from freemind_dagster.debate.transcript import CLOSED, Transcript
 from freemind_dagster.domain.labels import LABELS
@@ -75,7 +75,7 @@ def _controls(transcript: Transcript, orphan: bool) -> None:
         if transcript.phase == "validation":  # no model is needed to read a verdict
             validation.resume(home.journal, transcript.id)
             return
-        moderator = Moderator.of(session.settings(), home)
+        moderator = debate_validation.moderator()
         validation.resume(home.journal, transcript.id)
         moderator.attend_in_background(transcript.id)
 
@@ -121,7 +121,7 @@ def _gauges(transcript: Transcript, state: str) -> None:
 def _message(entry: e.AnyEntry) -> Html:
     told = narration.tell(entry)
     if isinstance(entry, e.Scores):
-        return tag("div", f"{told.speaker} {told.title}", classes="fm-tweet fm-muted")
+        return tag("div", f"{told.speaker} · {told.title}", classes="fm-tweet fm-muted")
     cited = [
         tag(
             "div",

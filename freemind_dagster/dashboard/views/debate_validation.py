@@ -11,18 +11,29 @@ from freemind_dagster.dashboard.views.explanation import chips
 from freemind_dagster.debate import entries as e
 from freemind_dagster.debate import narration, risk, validation
 from freemind_dagster.debate.moderator import Moderator
+from freemind_dagster.debate.panel import NoServer
 from freemind_dagster.debate.transcript import Transcript
+from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import GRAVITY, VALUES, Label, Labels, Value
 from freemind_dagster.review.choices import amend
 from freemind_dagster.rules.findings import label_set
 from freemind_dagster.storage import reviews
 
-_LEVELS: dict[risk.Level, tuple[str, str]] = {
+LEVELS: dict[risk.Level, tuple[str, str]] = {
     "LOW": ("faible", "success"),
     "MEDIUM": ("moyen", "warning"),
     "HIGH": ("élevé", "error"),
     "CRITICAL": ("critique", "error"),
 }
+
+
+def moderator() -> Moderator:
+    try:
+        return Moderator.of(session.settings(), session.home())
+    except NoServer:
+        raise InputError(
+            "Il faut un serveur de modèles : relancez le tableau de bord avec --backend et --model."
+        ) from None
 
 
 def render(transcript: Transcript) -> None:
@@ -49,7 +60,7 @@ def render(transcript: Transcript) -> None:
 
 
 def _risk(assessed: risk.Risk) -> None:
-    name, tone = _LEVELS[assessed.level]
+    name, tone = LEVELS[assessed.level]
     factors = [
         tag("li", f"{factor.name} (+{french.number(factor.points, 1)}). ", tag("i", factor.mitigation))
         for factor in assessed.factors
@@ -65,11 +76,11 @@ def _choices(transcript: Transcript, verdict: e.Verdict) -> None:
 
     @notices.guarded
     def decide(action: e.Action, labels: Labels | None = None) -> None:
-        moderator = Moderator.of(session.settings(), home) if action in ("more", "clarify") else None
+        conductor = moderator() if action in ("more", "clarify") else None
         note = st.session_state.get(f"note:{prefix}")
         validation.decide(home.journal, transcript, action, reviewer=session.reviewer(), note=note, labels=labels)
-        if moderator:
-            moderator.attend_in_background(transcript.id)
+        if conductor:
+            conductor.attend_in_background(transcript.id)
 
     def button(action: e.Action, name: str, labels: Labels | None = None, **options: Any) -> None:
         st.button(name, key=f"{action}:{prefix}", on_click=decide, args=(action, labels), **options)

@@ -13,19 +13,19 @@ from freemind_dagster.rules.findings import Ruling, Turn, label_set
 def render_explanation(tweet_id: str) -> None:
     dossier = load_dossier(session.home(), session.settings().accounts, tweet_id)
     inquiry = dossier.inquire()
-    safe.caption(
-        "Sherlock propose des étiquettes, les plus probables d’abord. Watson les confronte aux règles avec un solveur "
-        "logique, sans aucun modèle, jusqu’à ce qu’une proposition tienne."
-    )
-    safe.show(*(part for number, turn in enumerate(inquiry.turns, start=1) for part in _exchange(number, turn)))
     if inquiry.standing is None:
         safe.notice("warning", f"Aucune proposition n’a tenu en {french.counted(len(inquiry.turns), 'tour')}.")
     elif label_set(inquiry.standing) == dossier.labels:
         safe.notice("success", "Le solveur confirme les étiquettes actuelles.")
     else:
-        advice = "Un avertissement peut viser des étiquettes justes : relisez le tweet avant d’accepter."
+        advice = "Elle respecte les règles, mais le solveur ne lit pas le tweet : relisez-le avant d’accepter."
         proposed = chips(label_set(inquiry.standing), dossier.labels)
         safe.show(tag("b", "Proposition du solveur"), proposed, tag("div", advice, classes="fm-muted"))
+    safe.caption(
+        "Sherlock propose des étiquettes, les plus probables d’abord. Watson les confronte aux règles avec un solveur "
+        "logique, sans aucun modèle, jusqu’à ce qu’une proposition tienne."
+    )
+    safe.show(*(part for number, turn in enumerate(inquiry.turns, start=1) for part in _exchange(number, turn)))
     if inquiry.ruling:
         safe.show(gate(inquiry.ruling))
 
@@ -51,20 +51,20 @@ def gate(ruling: Ruling) -> Html:
     queries = tag("ul", *(tag("li", wording.query(query)) for query in ruling.queries), classes="fm-list fm-log")
     clauses = [
         tag(
-            "tr",
-            tag("td", tag("b", clause.name), tag("div", clause.french), tag("div", clause.formula, classes="fm-log")),
-            tag("td", tag("span", "enfreinte" if clause in ruling.broken else "respectée", classes="fm-chip")),
+            "div",
+            tag("div", tag("b", clause.name), " · enfreinte" if clause in ruling.broken else " · respectée"),
+            tag("div", clause.french),
+            tag("div", clause.formula, classes="fm-text fm-log fm-muted"),
+            classes=f"fm-tweet fm-{'error' if clause in ruling.broken else 'plain'}",
         )
         for clause in ruling.clauses
     ]
     title = f"Vérification du solveur : {ruling.counts}, {'accepté' if ruling.accepted else 'refusé'}"
-    return tag(
-        "details", tag("summary", title, classes="fm-muted"), queries, tag("table", *clauses, classes="fm-table")
-    )
+    return tag("details", tag("summary", title, classes="fm-muted"), queries, *clauses)
 
 
 def _exchange(number: int, turn: Turn) -> tuple[Html, Html]:
-    unchanged = {label: value for label, value in turn.labels.items() if label not in turn.changes}
+    unchanged = {label: value for label, value in turn.labels.items() if label not in (*turn.changes, *turn.filled)}
     byline = tag("div", tag("b", "Sherlock"), f" · tour {number}, {wording.likelihood(turn)}", classes="fm-text")
     lines = (tag("div", line, classes="fm-text") for line in wording.refutation(turn))
     return (

@@ -37,7 +37,9 @@ def filters() -> Filters:
         try:
             return Filters.parse(DEFAULTS | st.query_params.to_dict())
         except BadFilter as error:
-            st.session_state["error"] = f"Le filtre « {error.name} » de cette adresse est invalide : il est ignoré."
+            st.session_state["error"] = (
+                f"Le filtre « {error.name} » est invalide ou en contredit un autre : il est ignoré."
+            )
             del st.query_params[error.name]
 
 

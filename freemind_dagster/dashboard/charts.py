@@ -20,7 +20,7 @@ COLOURS: dict[str | None, str] = {
     "autre": "#a6adb8",
     None: "#555555",
 }
-_GRID = {"left": 35, "right": 15, "top": 10, "bottom": 55}
+_GRID = {"left": 0, "right": 15, "top": 10, "bottom": 32, "containLabel": True}
 
 
 @dataclass(frozen=True)

@@ -77,5 +77,7 @@ def run(home: Home) -> Job:
     return Job(home.state / "dashboard-run.log", ("run", "--home", str(home.root)))
 
 
-def publication(home: Home) -> Job:
-    return Job(home.state / "dashboard-publish.log", ("review", "publish", "--home", str(home.root)))
+def publication(home: Home, *, parting: bool = False) -> Job:
+    """The `parting` one is started as the dashboard stops, and waits its turn if the other is still running."""
+    log = "dashboard-publish-parting.log" if parting else "dashboard-publish.log"
+    return Job(home.state / log, ("review", "publish", "--home", str(home.root)))

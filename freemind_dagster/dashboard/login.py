@@ -20,7 +20,7 @@ def is_needed() -> bool:
 def render() -> None:
     with st.container(horizontal_alignment="center"), st.form("login", width=420):
         st.title("FreeMind", anchor=False)
-        name = st.text_input("Votre nom", session.settings().reviewer or "", max_chars=60)
+        name = st.text_input("Votre nom", session.remembered_name(), max_chars=session.NAME_LENGTH)
         given = st.text_input("Mot de passe", type="password", autocomplete="current-password")
         if not st.form_submit_button("Entrer", type="primary"):
             return

@@ -44,8 +44,8 @@ def name_of(workflow: Workflow) -> str:
         for name, text in step.details
         if text
     ]
-    doing = " puis ".join(dict.fromkeys(verbs[step.kind] for step in workflow.steps if step.kind in verbs))
-    return " : ".join(filter(None, [(doing or "filtrer").capitalize(), ", ".join(subjects)]))
+    doing = ", ".join(dict.fromkeys(verbs[step.kind] for step in workflow.steps if step.kind in verbs)) or "filtrer"
+    return doing.capitalize() + (f" ({', '.join(subjects)})" if subjects else "")
 
 
 def _changes(step: Step) -> dict[Label, Value]:

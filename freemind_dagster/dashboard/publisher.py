@@ -26,7 +26,7 @@ class Publisher:
     _last_change: float = 0
     _launched: float | None = None
 
-    def tick(self, now: float, *, hurry: bool = False) -> None:
+    def tick(self, now: float) -> None:
         if not self.home.exists():
             return
         job = jobs.publication(self.home)
@@ -37,12 +37,16 @@ class Publisher:
             self._seen, self._last_change = latest, now
             self._first_change = now if self._first_change is None else self._first_change
         due = self._first_change is not None and (
-            hurry or now - self._last_change >= QUIET_SECONDS or now - self._first_change >= MOST_SECONDS
+            now - self._last_change >= QUIET_SECONDS or now - self._first_change >= MOST_SECONDS
         )
         if (due or retry) and not (status and status.running):
             self._first_change, self._launched = None, now
             if failed or live.unpublished_days(self.home):
                 job.start(self.variables)
+
+    def part(self) -> None:
+        if self.home.exists() and live.unpublished_days(self.home):
+            jobs.publication(self.home, parting=True).start(self.variables)
 
 
 @contextmanager
@@ -54,7 +58,10 @@ def publishing(home: Home, variables: Mapping[str, str], say: Callable[[str], No
         while not stopped:
             stopped = stopping.wait(2)
             try:
-                publisher.tick(time.monotonic(), hurry=stopped)
+                if stopped:
+                    publisher.part()
+                else:
+                    publisher.tick(time.monotonic())
             except (FreeMindError, OSError) as error:
                 say(f"Warning: decisions were not published: {error}")
                 stopping.wait(RETRY_SECONDS)

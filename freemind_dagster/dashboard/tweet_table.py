@@ -29,7 +29,7 @@ def render(rows: Sequence[Row], seen: int, open_tweet: Callable[[str], None]) ->
     first_seen = st.session_state.get("table_seen", (None, seen))
     seen = first_seen[1] if first_seen[0] == key else seen
     st.session_state["table_seen"] = (key, seen)
-    toolbar = st.container()
+    safe.caption("Cochez des tweets pour les accepter ou les corriger en lot.")
     column = st.column_config
     opened = notices.guarded(lambda: open_tweet(rows[st.session_state["opened"]["row"]]["id"]))
     state = st.dataframe(
@@ -51,11 +51,9 @@ def render(rows: Sequence[Row], seen: int, open_tweet: Callable[[str], None]) ->
             "État": column.MultiselectColumn(width=115, options=list(_STATES), color=list(_STATES.values())),
         },
     )
-    with toolbar:
-        if ticked := [rows[place] for place in state.selection.rows]:
+    if ticked := [rows[place] for place in state.selection.rows]:
+        with st.bottom:  # always in sight, and the rows don't move under the pointer
             _bulk(ticked, seen)
-        else:
-            safe.caption("Cochez des tweets pour les accepter ou les corriger en lot.")
 
 
 def _cells(row: Row) -> dict[str, Any]:

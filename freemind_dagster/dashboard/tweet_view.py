@@ -90,7 +90,7 @@ def _said(answer: AgentAnswer) -> str:
 
 def _next(label: Label, answer: AgentAnswer) -> str:
     others = sorted(((share, value) for value, share in answer.probabilities.items() if value != answer.value))
-    if label not in FIRST_LABELS or not others:
+    if label not in FIRST_LABELS or not others or others[-1][0] < 0.01:
         return french.NOTHING
     return f"{french.value(others[-1][1])} ({french.percent(others[-1][0])})"
 

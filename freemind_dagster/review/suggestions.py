@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from freemind_dagster.review import workflows
 from freemind_dagster.review.workflows import Step, Steps, Workflow
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage import events
+from freemind_dagster.storage import events, recent_events
 from freemind_dagster.storage.events import Event, Log
 from freemind_dagster.storage.journal import Journal
 
@@ -62,7 +62,7 @@ class Suggestions:
             log.add(_ACTION, self.reviewer, {"kind": step.kind, "details": step.details, "tweets": list(tweets)})
 
     def offer(self) -> Offer | None:
-        """The likeliest workflow that the latest actions are starting, unless an offer is already up."""
+        """Of the workflows being started, the one likely to save most steps. None while an offer is up."""
         with events.log(self.journal, exclusive=True) as log:
             offers, actions = self._offers(log), self._actions(log)
             if not actions or (offers and not offers[-1].outcomes):
@@ -78,7 +78,8 @@ class Suggestions:
                 # Somebody who has said no is not asked again at their next step.
                 declined = any(o.action >= began and o.outcomes[0] in ("rejected", "expired") for o in offers)
                 if confidence >= self.settings.suggestion_min_confidence and not declined:
-                    candidates.append((confidence * similarity, done, confidence, workflow))
+                    saving = confidence * similarity * (len(workflow.steps) - done)
+                    candidates.append((saving, done, confidence, workflow))
             if not candidates:
                 return None
             _, done, confidence, workflow = max(candidates, key=lambda candidate: candidate[:2])
@@ -108,7 +109,8 @@ class Suggestions:
             return self._offers(log)
 
     def _actions(self, log: Log) -> list[Event]:
-        return log.read(_ACTION, self.reviewer)[-_REMEMBERED_ACTIONS:]
+        after = recent_events.id_before_the_last(self.journal, _REMEMBERED_ACTIONS, _ACTION, self.reviewer)
+        return log.read(_ACTION, self.reviewer, after=after)
 
     def _offers(self, log: Log) -> list[Logged]:
         """Oldest first. One whose time is up is logged as expired here, as its tab may have been closed."""

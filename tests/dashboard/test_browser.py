@@ -11,7 +11,7 @@ from freemind_dagster.dashboard import jobs
 from tests.support.browser import HOSTILE, chromium, dashboard, settle
 from tests.support.exports import tweet
 
-VARIABLES = {"FREEMIND_SUGGESTION_MIN_COUNT": "1", "FREEMIND_SUGGESTION_SECONDS": "300", "FREEMIND_REVIEWER": "alice"}
+VARIABLES = {"FREEMIND_SUGGESTION_MIN_COUNT": "1", "FREEMIND_SUGGESTION_SECONDS": "300"}
 
 
 def press(page, name):
@@ -74,6 +74,8 @@ def test_upload_filter_correct_accept_a_suggestion_and_download(home):
         )
         page.goto(address)
         page.get_by_role("heading", name="Bienvenue").wait_for()
+        page.get_by_role("textbox", name="Votre nom").fill("Zoé d'Arc")
+        page.keyboard.press("Enter")
         page.locator("input[type=file]").set_input_files(export)
         press(page, "Importer et étiqueter")
         page.get_by_text("Vous pouvez fermer cet onglet").wait_for()
@@ -109,5 +111,7 @@ def test_upload_filter_correct_accept_a_suggestion_and_download(home):
         assert strays == []
 
     # Stopping the dashboard publishes what was still waiting.
-    assert wait_for(jobs.publication(home.home)).exit_code == 0
+    for parting in (False, True):
+        wait_for(jobs.publication(home.home, parting=parting))
+    assert home.rows("SELECT DISTINCT reviewer FROM reviews") == [{"reviewer": "Zoé d'Arc"}]
     assert [row["label_source"] for _, row in sorted(home.tweets().items())] == ["human", "human", "model"]

@@ -41,6 +41,15 @@ def test_filters_go_to_the_url_and_come_back_from_it(explore):
     assert (shared.query_params, shared.subheader[0].value) == ({}, "7 tweets")
 
 
+def test_the_page_is_in_the_url_and_a_new_filter_goes_back_to_the_first(explore, monkeypatch):
+    monkeypatch.setattr("freemind_dagster.storage.browsing.PAGE_SIZE", 4)
+    app = explore()
+    app.pagination[0].set_value(2).run()
+    assert (app.query_params, len(app.dataframe[0].value)) == ({"page": "2"}, 3)
+    app.selectbox(key="filter_utile").set_value("true").run()
+    assert (app.query_params, app.pagination[0].value) == ({"utile": "true"}, 1)
+
+
 def test_a_damaged_address_loses_only_its_wrong_parts(explore):
     wrong = {"sentiment": "x", "from": "hier", "first": "?", "order": "id; --", "page": "²", "min_gravite": "99"}
     app = explore(**wrong, categorie="probleme")
@@ -100,7 +109,7 @@ def offered(explore, queue_home, monkeypatch):
 
 def test_an_accepted_workflow_asks_before_it_corrects_then_finishes(offered, queue_home, monkeypatch):
     page = shown(offered)
-    assert "Lire puis corriger puis exporter : Panne, free" in page
+    assert "Lire, corriger, exporter (Panne, free)" in page
     assert "Confiance 75\u00a0% · 2 étapes faites sur 5" in page
     assert "Ouvrir un tweet Corriger — Catégorie : Question Exporter en csv" in page
     click(offered, "Continuer")

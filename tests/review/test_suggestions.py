@@ -74,6 +74,16 @@ def test_an_offer_has_its_confidence_progress_and_next_steps(alice):
     assert (offer.confidence, offer.done, offer.remaining) == (3 / 4, 2, (OPEN, FIX, EXPORT))
 
 
+def test_a_surer_but_shorter_workflow_does_not_hide_the_whole_routine(alice):
+    begin(alice, (A, B, OPEN))
+    assert begin(alice).workflow.steps == ROUTINE
+
+
+def test_only_the_latest_actions_are_mined(alice, monkeypatch):
+    monkeypatch.setattr("freemind_dagster.review.suggestions._REMEMBERED_ACTIONS", 14)
+    assert [workflow.steps for workflow, _ in alice.known()] == [ROUTINE[1:]]
+
+
 def test_nothing_is_offered_too_early_after_the_end_or_to_somebody_else(alice):
     assert alice.offer() is None
     assert begin(alice, (A,)) is None

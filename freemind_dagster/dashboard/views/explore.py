@@ -12,6 +12,7 @@ from freemind_dagster.dashboard import (
     editor,
     filter_bar,
     french,
+    navigation,
     notices,
     offers,
     safe,
@@ -108,10 +109,10 @@ def _charts(listing: Listing, gaps: Sequence[Gap]) -> None:
     left, right = st.columns([3, 2], border=True)
     with left:
         st.markdown(f"**Tweets utiles par {time.unit}**")
-        st.echarts_chart(charts.volume(listing.slices, time), height=230, alt="Tweets utiles par type de problème")
+        st.echarts_chart(charts.volume(listing.slices, time), height=200, alt="Tweets utiles par type de problème")
     with right:
         st.markdown(f"**Gravité moyenne par {time.unit}**")
-        st.echarts_chart(charts.gravity(listing.slices, time), height=230, alt="Gravité moyenne")
+        st.echarts_chart(charts.gravity(listing.slices, time), height=200, alt="Gravité moyenne")
 
 
 def _table(listing: Listing, seen: int) -> None:
@@ -128,7 +129,7 @@ def _table(listing: Listing, seen: int) -> None:
         key = f"page_{listing.page}_of_{listing.pages}"  # a new widget whenever the URL has moved without it
 
         def turn() -> None:
-            st.query_params["page"] = st.session_state[key]
+            st.query_params["page"] = str(st.session_state[key])
 
         st.pagination(listing.pages, default=listing.page, key=key, on_change=turn)
 
@@ -139,6 +140,7 @@ def _tweet(tweet_id: str) -> None:
         st.button("Retour à la liste", key="back", icon=":material/arrow_back:", on_click=actions.close_tweet)
         st.space("stretch")
         if case:
+            st.page_link(navigation.page("debate"), label="Débattre", query_params={"tweet": case.id})
             tweet_view.link_to_x(case.id)
         deciding.undo_button()
     notices.show()

@@ -19,9 +19,9 @@ _OUTCOMES = {
 def render() -> None:
     suggestions, settings = actions.suggestions(), session.settings()
     known = suggestions.known()
-    st.title("Parcours", anchor=False)
+    st.title("Vos parcours", anchor=False)
     safe.caption(
-        f"Quand {session.reviewer()} répète {settings.suggestion_min_count} fois une suite d’actions dans Explorer "
+        f"Quand vous répétez {settings.suggestion_min_count} fois une suite d’actions dans Explorer "
         "(filtrer, ouvrir, corriger, exporter), FreeMind propose ensuite de la terminer. "
         "Aucune étiquette ne change sans votre accord."
     )

@@ -28,7 +28,7 @@ def render() -> None:
         rows = st.dataframe(
             list(map(_line, found)),
             hide_index=True,
-            height=35 * min(len(found), 14) + 38,
+            height="content" if len(found) <= 15 else 520,
             key="incident",
             on_select="rerun",
             selection_mode="single-row",

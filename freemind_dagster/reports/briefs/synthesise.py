@@ -65,7 +65,7 @@ def _headline(evidence: Evidence, values: dict[str, float], found: list[Incident
         return theme, f"Afflux de {who} {when}{' : ' * bool(main.terms)}{', '.join(main.terms[:3])}."
     if values.get("tweets") == 0:
         return "Aucun tweet client", "L’export ne contient aucun tweet de client sur cette période."
-    volume = several(values["tweets"], "tweet") + " de clients" if "tweets" in values else "Tweets de clients"
+    volume = several(values["tweets"], "tweet client") if "tweets" in values else "Tweets de clients"
     # An incident that was dropped or struck did happen: the brief then says nothing, rather than "none".
     hidden = any(item.key.startswith("incident:") for item in (*evidence.dropped, *evidence.struck))
     calm = "" if hidden else ", sans incident détecté"

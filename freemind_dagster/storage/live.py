@@ -54,6 +54,13 @@ def has_tweets(home: Home) -> bool:
         return bool(db.value("SELECT EXISTS (FROM tweets_enriched)"))
 
 
+def version(home: Home) -> str:
+    """Changes when a run has written or published tables, but not with a decision."""
+    return " ".join(
+        f"{file}:{file.stat().st_mtime_ns}" for file in (home.warehouse.path, home.published) if file.exists()
+    )
+
+
 def unpublished_days(home: Home) -> list[date]:
     """The days of the tweets whose last decision `freemind.duckdb` doesn't show."""
     if not home.published.exists():

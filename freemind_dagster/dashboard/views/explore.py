@@ -21,9 +21,10 @@ from freemind_dagster.dashboard import (
     tweet_view,
 )
 from freemind_dagster.review import cases
-from freemind_dagster.storage import browsing, coverage, reviews
+from freemind_dagster.storage import browsing, coverage, live, reviews
 from freemind_dagster.storage.browsing import Listing
 from freemind_dagster.storage.coverage import Gap
+from freemind_dagster.storage.db import Db
 from freemind_dagster.storage.filters import Filters
 
 _EXPORTS = {
@@ -49,7 +50,7 @@ def _list(filters: Filters) -> None:
     seen = reviews.last_id(session.home().journal)
     with session.read() as db:
         listing = browsing.listing(db, filters, actions.order(), actions.page())
-        span, gaps = browsing.span(db), coverage.gaps(db, session.settings().gap_days)
+        span, gaps = browsing.span(db), _gaps(db, session.settings().gap_days, live.version(session.home()))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Explorer", anchor=False)
         _export(filters, listing.total)
@@ -64,6 +65,12 @@ def _list(filters: Filters) -> None:
         if listing.slices:
             _charts(listing, gaps)
     _table(listing, seen)
+
+
+@st.cache_data(max_entries=4, show_spinner=False)
+def _gaps(_db: Db, gap_days: int, version: str) -> list[Gap]:
+    """They depend on no filter, and take a scan of every tweet."""
+    return coverage.gaps(_db, gap_days)
 
 
 def _export(filters: Filters, total: int) -> None:

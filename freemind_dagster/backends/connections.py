@@ -95,7 +95,7 @@ class Connections:
                 headers["Authorization"] = f"Bearer {self._key}"
             try:
                 # httpx would send even a loopback request through HTTP_PROXY.
-                return httpx.Client(headers=headers, verify=self._tls, trust_env=not _is_loopback(self._url))
+                return httpx.Client(headers=headers, verify=self._tls, trust_env=not is_loopback(self._url))
             except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
                 raise InputError(
                     f"No connection to {self._url} can be set up ({type(error).__name__}). "
@@ -123,7 +123,7 @@ def _cut(connection: socket.socket) -> None:
         connection.shutdown(socket.SHUT_RDWR)
 
 
-def _is_loopback(url: str) -> bool:
+def is_loopback(url: str) -> bool:
     host = httpx.URL(url).host.rstrip(".")
     try:
         address = ipaddress.ip_address(host)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import httpx
 
-from freemind_dagster.backends.connections import _is_loopback
+from freemind_dagster.backends.connections import is_loopback
 from freemind_dagster.domain.errors import FreeMindError
 
 _SECONDS = 5
@@ -14,7 +14,7 @@ def post(url: str, body: Mapping[str, object], key: str) -> None:
     """The address often holds a secret, so no error repeats it."""
     try:
         with (
-            httpx.Client(timeout=_SECONDS, trust_env=not _is_loopback(url)) as client,
+            httpx.Client(timeout=_SECONDS, trust_env=not is_loopback(url)) as client,
             # Streamed, so that a reply without end is never read.
             client.stream("POST", url, json=body, headers={"Idempotency-Key": key}) as response,
         ):

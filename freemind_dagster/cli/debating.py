@@ -9,6 +9,7 @@ from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field
 from typing import cast, get_args
 
+from freemind_dagster.cli.decided import publish_days
 from freemind_dagster.cli.explain import gate_lines
 from freemind_dagster.cli.output import harmless, say, to_json
 from freemind_dagster.debate import entries as e
@@ -22,6 +23,7 @@ from freemind_dagster.review.choices import Unfit, amend
 from freemind_dagster.review.reviewer import default_reviewer
 from freemind_dagster.rules.findings import in_words, label_set, spelled
 from freemind_dagster.settings import Settings
+from freemind_dagster.storage import live
 from freemind_dagster.storage.home import Home
 
 _ANSWERS = "approve, reject, more, clarify QUESTION, override LABEL=VALUE..., stop or later"
@@ -92,7 +94,7 @@ class Sitting:
         command = f"freemind debate {transcript.opened.tweet_id}"
         if transcript.state in ("approved", "overridden"):
             with redirect_stdout(sys.stderr if self.as_json else sys.stdout):
-                _publish(self.settings)
+                publish_days(self.settings, live.unpublished_days(self.home))
         elif transcript.state == "waiting":
             say(f"No label has changed. Validate in the dashboard, or with `{command} --decide approve`.")
         elif transcript.state == "stopped":
@@ -213,10 +215,3 @@ def _briefing(transcript: Transcript, verdict: e.Verdict) -> Iterator[str]:
     yield f"Risque : {assessed.level} ({narration.decimal(assessed.score)})"
     for factor in assessed.factors:
         yield f"    +{narration.decimal(factor.points)} {factor.name}. {factor.mitigation}"
-
-
-def _publish(settings: Settings) -> None:
-    from freemind_dagster.cli.review import _publish as publish_days
-    from freemind_dagster.storage import live
-
-    publish_days(settings, live.unpublished_days(Home(settings.home)))

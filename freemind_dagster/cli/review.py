@@ -1,25 +1,23 @@
 """`freemind review`"""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import date
 from typing import Annotated, Any
 
 import typer
 
+from freemind_dagster.cli.decided import publish_days
 from freemind_dagster.cli.options import FirstDay, LastDay, parse_window, with_settings
 from freemind_dagster.cli.output import harmless, print_json_list, print_table, say
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.domain.labels import ADAPTERS, LABELS, VALUES, Label, Labels, Value
-from freemind_dagster.domain.window import Window
 from freemind_dagster.pipeline.progress import counted
 from freemind_dagster.review import cases, decisions
 from freemind_dagster.review.choices import Unfit, amend
 from freemind_dagster.review.reviewer import default_reviewer
 from freemind_dagster.rules.findings import in_words
 from freemind_dagster.settings import Settings, flag
-from freemind_dagster.storage import browsing, live, review_queue, reviews
+from freemind_dagster.storage import browsing, debates, live, review_queue, reviews
 from freemind_dagster.storage.db import Row
 from freemind_dagster.storage.filters import Filters
 from freemind_dagster.storage.home import Home
@@ -63,6 +61,8 @@ def list_queue(
     print_table(columns, ([*(row[name] for name in columns[:-1]), row["full_text"][:80]] for row in short))
     counts = ", ".join(f"{count:,} {reason}" for reason, count in queue.counts.items())
     say(f"{len(queue.rows):,} of {counted(sum(queue.counts.values()), 'tweet')} to review: {counts}.")
+    if verdicts := debates.waiting(home.journal):
+        say(f"{counted(len(verdicts), 'debate verdict')} to validate (`freemind debate ID`): {', '.join(verdicts)}.")
 
 
 @review.command("set")
@@ -132,7 +132,7 @@ def undo(settings: Settings) -> None:
     print(f"Undone: {counted(len(outcome.saved), 'decision')}")
     with live.read(home) as db:
         rows = browsing.labels_of(db, outcome.saved)
-    _publish(settings, [row["day"] for row in rows.values()])
+    publish_days(settings, [row["day"] for row in rows.values()])
     _refuse(outcome.conflicts, "Those decisions were left as they are.")
 
 
@@ -141,7 +141,7 @@ def undo(settings: Settings) -> None:
 def publish(settings: Settings) -> None:
     """Publish the decisions that freemind.duckdb lacks, and no other day's changes."""
     if days := live.unpublished_days(_home(settings)):
-        _publish(settings, days)
+        publish_days(settings, days)
     else:
         print("Every decision is published.")
 
@@ -182,7 +182,7 @@ def _decide(
     for tweet_id in outcome.saved:
         labels = chosen[tweet_id]
         print(harmless(f"{tweet_id}: {in_words(labels) if labels else 'back to the labels of the machine'}"))
-    _publish(settings, [rows[tweet_id]["day"] for tweet_id in outcome.saved])
+    publish_days(settings, [rows[tweet_id]["day"] for tweet_id in outcome.saved])
     _refuse(outcome.conflicts, "Those decisions were left as they are.")
 
 
@@ -193,25 +193,3 @@ def _refuse(conflicts: list[Review], next_step: str) -> None:
             for other in conflicts
         ]
         raise FreeMindError("\n".join([*lines, next_step]))
-
-
-@dataclass(frozen=True)
-class _TheseDays(Window):
-    """The days in between may be waiting for hours of an LLM's work."""
-
-    only: frozenset[date] = frozenset()
-
-    def select(self, days: Iterable[date]) -> list[date]:
-        return [day for day in days if day in self.only]
-
-
-def _publish(settings: Settings, days: list[date]) -> None:
-    from freemind_dagster.cli.materialise import locked_run, materialise
-
-    if not days:
-        return
-    try:
-        with locked_run(settings, window=_TheseDays(only=frozenset(days))) as run:
-            materialise(run)
-    except FreeMindError as error:
-        raise FreeMindError(f"{error}\nThe decisions are recorded; `freemind review publish` tries again.") from error

@@ -10,7 +10,9 @@ from freemind_dagster.settings import load_settings
 from freemind_dagster.storage.home import Home
 
 pipeline_job = dg.define_asset_job(
-    "freemind_pipeline", description="Materialise every asset for the selected days, then publish."
+    "freemind_pipeline",
+    dg.AssetSelection.assets(published).upstream(),
+    description="Materialise every table for the selected days, then publish.",
 )
 publish_job = dg.define_asset_job("publish", [published], description="Publish the warehouse as it stands.")
 

@@ -60,6 +60,8 @@ def erase(run: Run) -> None:
         for entry in traces.sources.values():
             _redact(run, entry)
         shutil.rmtree(home.dagster / "history", ignore_errors=True)  # previews and samples quote tweets
+        for log in home.state.glob("*.log"):  # so can the reader's warnings
+            log.unlink()
     upkeep.reload(home, run.say)
     note_changes(home, run.settings)
     home.warehouse.compact()

@@ -3,7 +3,8 @@
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.reports import tracking
-from freemind_dagster.storage import changes, publishing, query, runs
+from freemind_dagster.reports.exports import export_tweets
+from freemind_dagster.storage import changes, publishing, runs
 
 
 def publish(run: Run) -> None:
@@ -26,9 +27,8 @@ def publish(run: Run) -> None:
 def _track(run: Run, uri: str) -> None:
     """The tables are published by now, so a tracker that is down is only worth a warning."""
     file = run.home.scratch / "tweets_enriched.csv"
-    with run.home.warehouse.read() as db:
-        query.write_enriched_csv(db, file)
     try:
+        export_tweets(run.home, file, for_excel=False)
         tracking.log_run(uri, run.record("published").model_dump(mode="json"), file)
     except FreeMindError as error:
         run.say(f"Warning: {error}")

@@ -27,7 +27,9 @@ _NESTED = [column.name for column in ENRICHED.columns if column.type == "JSON" a
 Rows = Iterator[tuple[Any, ...]]
 
 
-def export_tweets(home: Home, path: Path, filters: Filters | None = None, *, verbatim: bool = False) -> int:
+def export_tweets(
+    home: Home, path: Path, filters: Filters | None = None, *, verbatim: bool = False, for_excel: bool = True
+) -> int:
     """Write the file that the suffix names, whole or not at all, and return its number of tweets.
 
     The caller must not have the warehouse open for writing.
@@ -46,7 +48,7 @@ def export_tweets(home: Home, path: Path, filters: Filters | None = None, *, ver
             with live.read(home) as db:
                 count = write_parquet(db, filters or Filters(), staged)
             if kind == "csv":
-                _write_csv(draft, *_read(staged), verbatim=verbatim)
+                _write_csv(draft, *_read(staged), verbatim=verbatim, for_excel=for_excel)
             elif kind == "xlsx":
                 exports_xlsx.write(draft, *_read(staged), count=count)
             elif kind == "jsonl":
@@ -68,7 +70,7 @@ def _read(path: Path) -> tuple[list[str], Rows]:
     return pq.read_schema(path).names, rows()
 
 
-def _write_csv(path: Path, names: list[str], rows: Rows, *, verbatim: bool) -> None:
+def _write_csv(path: Path, names: list[str], rows: Rows, *, verbatim: bool, for_excel: bool) -> None:
     """A byte order mark, semicolons and decimal commas are what a French Excel expects."""
 
     def cell(value: Any) -> Any:
@@ -76,14 +78,14 @@ def _write_csv(path: Path, names: list[str], rows: Rows, *, verbatim: bool) -> N
             return "'" + value if not verbatim and _FORMULA.match(value) else value
         if isinstance(value, bool):
             return str(value).lower()
-        if isinstance(value, float) and not verbatim:
+        if isinstance(value, float) and for_excel and not verbatim:
             return f"{value:.4f}".replace(".", ",")
         if isinstance(value, list):
             return ",".join(value)
         return value.isoformat(" ") if isinstance(value, datetime) else value
 
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file, delimiter=";", quoting=csv.QUOTE_NONNUMERIC)
+    with path.open("w", encoding="utf-8-sig" if for_excel else "utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=";" if for_excel else ",", quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(map(cell, names))
         writer.writerows(map(cell, row) for row in rows)
 

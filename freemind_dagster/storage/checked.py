@@ -23,7 +23,7 @@ WHERE t.day {IN_DAYS}
 """
 
 
-def _lowest(*labels: str) -> str:
+def lowest_confidence(*labels: str) -> str:
     """Unknown as soon as one is: `least` alone would pass over a NULL."""
     values = [f"l_{label}.confidence" for label in labels]
     return f"CASE WHEN {' + '.join(values)} IS NOT NULL THEN least({', '.join(values)}) END"
@@ -35,7 +35,7 @@ def _distinct(column: str) -> str:
 
 
 # A decision settles the tweet, so its status is ok. What the machine had said stays in the trace.
-_REVIEW = f"""to_json({{review: {{
+REVIEW_TRACE = f"""to_json({{review: {{
     reviewer: r.reviewer, decided_at: r.decided_at, note: r.note, machine_status: k.checker_status,
     machine_labels: {{{", ".join(f"{label}: k.{label}" for label in LABELS)}}}
 }}}})"""
@@ -56,7 +56,8 @@ GROUP BY in_reply_to
 _ENRICHED = f"""
 WITH provenance AS MATERIALIZED (
     SELECT t.id,
-           CASE WHEN t.utile IS false THEN {_lowest("utile", "sentiment")} ELSE {_lowest(*FIRST_LABELS)} END
+           CASE WHEN t.utile IS false THEN {lowest_confidence("utile", "sentiment")}
+                ELSE {lowest_confidence(*FIRST_LABELS)} END
                AS confidence,
            l_utile.label_source, {_distinct("llm_model")} AS llm_model,
            {_distinct("prompt_version")} AS prompt_version,
@@ -68,7 +69,7 @@ flagged AS MATERIALIZED ({flags.flagged(f"deduped_tweets WHERE day {IN_DAYS} AND
 SELECT t.* EXCLUDE (import_id, position), c.ctx_before, c.ctx_after, c.ctx_refs,
        {", ".join(f"coalesce(r.{label}, k.{label}) AS {label}" for label in LABELS)},
        if(r.id IS NULL, k.checker_status, 'ok') AS checker_status,
-       if(r.id IS NULL, k.a2a_trace, json_merge_patch(k.a2a_trace, {_REVIEW})) AS a2a_trace,
+       if(r.id IS NULL, k.a2a_trace, json_merge_patch(k.a2a_trace, {REVIEW_TRACE})) AS a2a_trace,
        if(r.id IS NULL, p.confidence, 1) AS confidence, coalesce(r.label_source, p.label_source) AS label_source,
        p.llm_model, p.prompt_version, p.run_id, {_AUTHOR_KIND} AS author_kind, a.first_reply_at, a.reply_kind,
        coalesce(f.flags, []) AS flags, coalesce(f.flag_words, '{{}}') AS flag_words

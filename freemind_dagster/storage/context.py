@@ -7,7 +7,7 @@ from freemind_dagster.storage.changes import KNOWN_TWEETS
 from freemind_dagster.storage.db import IN_DAYS, Days, Db
 from freemind_dagster.storage.tables import CONTEXT
 
-_REFERENCES = r"""list_concat(
+REFERENCES = r"""list_concat(
     [retweeted_status, quoted_status],
     regexp_extract_all(url, '/status(?:es)?/(\d+)', 1),
     CASE WHEN contains(full_text, '/status') THEN regexp_extract_all(full_text, '/status(?:es)?/(\d+)', 1) END)"""
@@ -28,7 +28,7 @@ replies AS (SELECT id, string_agg(text, chr(10) ORDER BY rank) AS text FROM firs
 links AS (
     SELECT id, target, min(rank) AS rank, bool_or(target = retweeted_status) AS retweeted
     FROM (SELECT id, retweeted_status, unnest(targets) AS target, generate_subscripts(targets, 1) AS rank
-          FROM (SELECT id, retweeted_status, {_REFERENCES} AS targets FROM tweets))
+          FROM (SELECT id, retweeted_status, {REFERENCES} AS targets FROM tweets))
     WHERE target <> id GROUP BY id, target
 ),
 refs AS (
@@ -58,7 +58,7 @@ def build(db: Db, days: Days, chars: int) -> None:
 def _neighbours(tweets: str) -> str:
     """The id and day of each tweet whose context shows one of `tweets`, a query for `id` and `in_reply_to`."""
     return f"""SELECT id, day FROM (
-                   SELECT id, day, unnest(list_append({_REFERENCES}, in_reply_to)) AS target FROM {KNOWN_TWEETS}
+                   SELECT id, day, unnest(list_append({REFERENCES}, in_reply_to)) AS target FROM {KNOWN_TWEETS}
                ) WHERE target IN (SELECT id FROM ({tweets}))
                UNION SELECT id, day FROM {KNOWN_TWEETS} WHERE id IN (SELECT in_reply_to FROM ({tweets}))"""
 

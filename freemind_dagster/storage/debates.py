@@ -9,7 +9,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from freemind_dagster.storage.context import _REFERENCES
+from freemind_dagster.storage.context import REFERENCES
 from freemind_dagster.storage.customers import GRAVE
 from freemind_dagster.storage.db import Db, Row
 from freemind_dagster.storage.journal import Journal
@@ -90,7 +90,7 @@ def context_ids(db: Db, tweet_id: str) -> list[str]:
     """The tweets that its context may quote."""
     return db.column(
         f"""SELECT DISTINCT id FROM (
-                 SELECT unnest(list_append({_REFERENCES}, in_reply_to)) AS id FROM tweets_enriched WHERE id = $id
+                 SELECT unnest(list_append({REFERENCES}, in_reply_to)) AS id FROM tweets_enriched WHERE id = $id
                  UNION ALL SELECT id FROM tweets_enriched WHERE in_reply_to = $id
              ) WHERE id IS NOT NULL ORDER BY id""",
         id=tweet_id,

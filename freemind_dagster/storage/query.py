@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import duckdb
 
 from freemind_dagster.domain.errors import FreeMindError, InputError
-from freemind_dagster.storage import files, memory
+from freemind_dagster.storage import memory
 from freemind_dagster.storage.db import CONFIG, Db
 from freemind_dagster.storage.home import Home
-from freemind_dagster.storage.tables import ENRICHED
 
 
 class Result(NamedTuple):
@@ -45,16 +44,6 @@ def _open_copy(home: Home, folder: Path) -> duckdb.DuckDBPyConnection:
         raise FreeMindError(
             f"{home.published} can't be read: {error} Delete it, and `freemind run` will publish it again."
         ) from error
-
-
-def write_enriched_csv(db: Db, path: Path) -> None:
-    """With an apostrophe before any text that a spreadsheet would run as a formula."""
-    texts = ", ".join(
-        f"regexp_replace({column.name}, '^[=+@-]', chr(39) || '\\0') AS {column.name}"
-        for column in ENRICHED.columns
-        if column.type == "VARCHAR"
-    )
-    db.execute(f"COPY (SELECT * REPLACE ({texts}) FROM tweets_enriched) TO {files.sql_path(path)} (FORMAT csv)")
 
 
 @contextmanager

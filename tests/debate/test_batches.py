@@ -1,11 +1,12 @@
 import dagster as dg
 
-from freemind_dagster.debate import record, waiting
+from freemind_dagster.debate import record
 from freemind_dagster.debate.comparison import compare
 from freemind_dagster.defs.debates import debates, debates_job, debates_schedule
 from freemind_dagster.domain.labels import Labels
 from freemind_dagster.pipeline.debates import debate_disputed
 from freemind_dagster.storage import reviews
+from freemind_dagster.storage.debates import waiting
 from tests.debate.stage import BILL, MILD_BILL, OUTAGE, says, split
 
 
@@ -23,6 +24,7 @@ def test_runs_keep_to_their_budget_and_go_on_where_the_last_ended(stage, home):
     assert run(100) == (7, {"waiting": 1}, 0)
     assert run(100) == (0, {}, 0)
     assert (list(waiting(show.journal)), len(show.server.calls)) == (["102", "104"], 14)
+    assert "2 debate verdicts to validate" in home.cli("review", "list").err
     assert reviews.last_id(show.journal) == 0
 
 

@@ -4,11 +4,12 @@ import threading
 import pytest
 
 from freemind_dagster.debate import entries as e
-from freemind_dagster.debate import figures, record, validation, waiting
+from freemind_dagster.debate import figures, record, validation
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import Labels
 from freemind_dagster.review.decisions import history
 from freemind_dagster.storage import reviews
+from freemind_dagster.storage.debates import waiting
 from tests.debate.stage import BILL, MILD_BILL, OUTAGE, restless, says, split, until
 
 

@@ -13,6 +13,7 @@ from tests.support.labellers import ScriptedLabeller
 def test_the_definitions_load_and_follow_the_flow():
     dg.Definitions.validate_loadable(defs)
     specs = {spec.key.to_user_string(): spec for spec in defs.resolve_all_asset_specs()}
+    assert specs.pop("debates").group_name == "debates"  # on a job of its own
     assert {name: {dep.asset_key.to_user_string() for dep in spec.deps} for name, spec in specs.items()} == {
         name: set(parents) for name, parents in UPSTREAM.items()
     }

@@ -7,6 +7,8 @@ import pytest
 
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.reports import tracking
+from tests.support.exports import THREAD, read_export
+from tests.support.homes import TestHome
 from tests.support.model_server import closed_url
 
 RECORD = {"run_id": "20240301-1000-abcdef0", "llm_model": "m:3b", "requests": 10, "coverage": 0.5, "ended_at": None}
@@ -32,6 +34,17 @@ def test_each_run_is_logged_with_its_figures_and_its_table(enriched, tmp_path, u
     assert run.data.params == {"run_id": RECORD["run_id"], "llm_model": "m:3b"}
     assert run.data.metrics == {"requests": 10, "coverage": 0.5}
     assert [file.read_text() for file in Path("store").rglob(enriched.name)] == ["id\n1\n"] * 2
+
+
+def test_a_run_of_the_pipeline_logs_its_record_and_the_enriched_rows(enriched, tmp_path):
+    mlflow = pytest.importorskip("mlflow")
+    home, uri = TestHome(tmp_path / "home"), str(tmp_path / "store")
+    home.load(THREAD, mlflow_uri=uri)
+    client = mlflow.MlflowClient(uri)
+    (run,) = client.search_runs([client.get_experiment_by_name("freemind").experiment_id])
+    assert (run.data.metrics["labelled"], run.data.params["run_id"]) == (3, home.value("SELECT run_id FROM runs"))
+    rows = {row["id"]: row for row in read_export(next(Path("store").rglob(enriched.name)))}
+    assert (len(rows), rows["101"]["full_text"]) == (4, "'" + THREAD[0]["full_text"])
 
 
 def test_a_tracking_server_that_is_down_is_named(enriched):

@@ -13,7 +13,7 @@ from tests.support.reviewing import BILLING, DOUBT, FAIL, MILD_DOUBT, SURE, UNTY
 def published_days(monkeypatch):
     """Spares these tests a Dagster run each; the first test has the real one."""
     days = []
-    monkeypatch.setattr(command, "_publish", lambda settings, asked: days.extend(map(str, asked)))
+    monkeypatch.setattr(command, "publish_days", lambda settings, asked: days.extend(map(str, asked)))
     return days
 
 

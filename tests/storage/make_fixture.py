@@ -45,7 +45,7 @@ def main():
         home = TestHome(Path(folder, "home"))
         populate(home)
         (home.root / "expected.json").write_text(json.dumps(as_json(home.tweets())))
-        archive.add(home.root, ".", filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname=""))
+        archive.add(home.root, ".", filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname="", deep=False))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from freemind_dagster.dashboard import (
     tweet_table,
     tweet_view,
 )
+from freemind_dagster.dashboard.views import debate_queue
 from freemind_dagster.review import cases, decisions
 from freemind_dagster.storage import review_queue, reviews
 from freemind_dagster.storage.filters import Filters
@@ -43,6 +44,7 @@ def render() -> None:
         )
     mode = _header(queue)
     notices.show()
+    debate_queue.render()
     deciding.conflicts()
     if mode == _BULK and queue.rows:
         tweet_table.render(queue.rows, seen, _open)

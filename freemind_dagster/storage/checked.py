@@ -23,7 +23,7 @@ WHERE t.day {IN_DAYS}
 """
 
 
-def lowest_confidence(*labels: str) -> str:
+def _lowest(*labels: str) -> str:
     """Unknown as soon as one is: `least` alone would pass over a NULL."""
     values = [f"l_{label}.confidence" for label in labels]
     return f"CASE WHEN {' + '.join(values)} IS NOT NULL THEN least({', '.join(values)}) END"
@@ -33,6 +33,9 @@ def _distinct(column: str) -> str:
     values = ", ".join(f"l_{label}.{column}" for label in LABELS)
     return f"nullif(array_to_string(list_sort(list_distinct([{values}])), ', '), '')"
 
+
+# For the checked labels `t`, joined to the label tables.
+MACHINE_CONFIDENCE = f"if(t.utile IS false, {_lowest('utile', 'sentiment')}, {_lowest(*FIRST_LABELS)})"
 
 # A decision settles the tweet, so its status is ok. What the machine had said stays in the trace.
 REVIEW_TRACE = f"""to_json({{review: {{
@@ -56,9 +59,7 @@ GROUP BY in_reply_to
 _ENRICHED = f"""
 WITH provenance AS MATERIALIZED (
     SELECT t.id,
-           CASE WHEN t.utile IS false THEN {lowest_confidence("utile", "sentiment")}
-                ELSE {lowest_confidence(*FIRST_LABELS)} END
-               AS confidence,
+           {MACHINE_CONFIDENCE} AS confidence,
            l_utile.label_source, {_distinct("llm_model")} AS llm_model,
            {_distinct("prompt_version")} AS prompt_version,
            greatest({", ".join(f"l_{label}.run_id" for label in LABELS)}) AS run_id

@@ -7,7 +7,7 @@ from datetime import date
 
 from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
 from freemind_dagster.storage import query, reviews
-from freemind_dagster.storage.checked import REVIEW_TRACE, lowest_confidence
+from freemind_dagster.storage.checked import MACHINE_CONFIDENCE, REVIEW_TRACE
 from freemind_dagster.storage.db import Db
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.labels import joined
@@ -24,7 +24,7 @@ FROM latest_reviews r JOIN checked_labels k ON k.id = r.id WHERE r.utile IS NOT 
 """
 _TAKEN_BACK = f"""
 SELECT t.id, {", ".join(f"t.{label}" for label in LABELS)}, t.checker_status, t.a2a_trace,
-       if(t.utile IS false, {lowest_confidence("utile", "sentiment")}, {lowest_confidence(*FIRST_LABELS)}), l_utile.label_source
+       {MACHINE_CONFIDENCE}, l_utile.label_source
 FROM latest_reviews r JOIN checked_labels t ON t.id = r.id {joined(FIRST_LABELS)} WHERE r.utile IS NULL
 """
 

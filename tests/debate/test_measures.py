@@ -101,7 +101,7 @@ def test_a_quotation_from_the_wrong_source_or_inside_the_argument_is_checked():
         ("j'habite au 12 rue des Lilas", ["adresse postale"]),
         ("FR76 0000 1111 2222 3333 4444 555", ["coordonnées bancaires"]),
         ("ticket 48213377", ["numéro de client ou de dossier"]),
-        ("@free @client_12345678 39,99 € le 04/03/2024, au 3244 https://x.com/a/status/1813652642092594996", []),
+        ("@free @client_12345678 39,99 € le 04/03/2024, au 3244 https://x.com/a/status/1764547622204343506", []),
     ],
 )
 def test_personal_data_is_recognised(text, kinds):

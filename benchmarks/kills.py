@@ -10,7 +10,7 @@ from contextlib import redirect_stdout
 from itertools import cycle
 from pathlib import Path
 
-from tests.support.kills import PHASES, KillTrial
+from tests.support.kills import PHASES, RENAMED, KillTrial
 
 
 def main(moments: int) -> None:
@@ -18,7 +18,7 @@ def main(moments: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         with redirect_stdout(sys.stderr):
             trial = KillTrial(Path(folder))
-        for seed, phase in zip(range(moments), cycle(reversed(PHASES))):
+        for seed, phase in zip(range(moments), cycle([RENAMED, *reversed(PHASES)])):
             version = trial.kill_and_resume(phase, seed)
             seen[version] += 1
             print(f"seed {seed}, during {phase!r}: readers saw the {version} version; the next run matched", flush=True)

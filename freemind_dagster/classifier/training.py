@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from freemind_dagster.classifier import calibration, cues
 from freemind_dagster.classifier.evaluation import Evaluation, score
@@ -65,7 +66,9 @@ def train(
 
     # Squared, the corpus's weights make its most lifelike rows set the odds.
     head_weights = np.where(own, weights, weights**2 / _WORTH_FOR_HEADS)
-    calibrated, held_out = calibration.fit_heads(unseen_cues, truth, head_weights, own, folds)
+    # The order of a threaded sum moves the point at which the solver stops, and the model with it.
+    with threadpool_limits(limits=1):
+        calibrated, held_out = calibration.fit_heads(unseen_cues, truth, head_weights, own, folds)
     model = Model(vocabulary, cues.fit(text, answers, cue_weights, extra), calibrated)
     # Through its file form, so that it answers exactly as it will once saved.
     saved = Model.from_bytes(model.to_bytes())

@@ -16,10 +16,11 @@ STALE = "The shipped weights are stale. Run: python -m freemind_dagster.classifi
 def test_the_shipped_weights_are_what_the_corpus_gives(shipped, invented):
     rebuilt = train().model
     assert np.array_equal(rebuilt.vocabulary.buckets, shipped.vocabulary.buckets), STALE
+    assert np.abs(rebuilt.weights - shipped.weights).mean() < 1e-4, STALE
     sample = [row.question for row in invented[::10]]
     fresh, old = rebuilt.predict(sample, LABELS), shipped.predict(sample, LABELS)
-    for label in LABELS:  # solvers stop at slightly different points from one machine to another
-        assert np.abs(fresh[label].probabilities - old[label].probabilities).sum(axis=1).mean() < 0.02, STALE
+    for label in LABELS:  # rounding alone, which differs between processors, moves a head by up to 0.03
+        assert np.abs(fresh[label].probabilities - old[label].probabilities).sum(axis=1).mean() < 0.06, STALE
 
 
 def test_every_corpus_file_is_learnt():

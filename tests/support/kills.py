@@ -12,6 +12,7 @@ from tests.support.paths import SAMPLE
 
 # The progress line that opens each phase. A kill comes a random share of that phase's length after it.
 PHASES = ("Reading", "Starting Dagster", "raw_tweets", "tweet_context", "A1", "A5", "checked_labels", "published")
+RENAMED = "renamed"
 
 
 class KillTrial:
@@ -37,7 +38,7 @@ class KillTrial:
         return TestHome(self.folder / name)
 
     def kill_and_resume(self, phase, seed):
-        """Returns which version readers saw after the kill."""
+        """Returns which version readers saw after the kill. The phase `RENAMED` is the instant after publishing."""
         home, stop, wrong = self._copy(f"{phase}-{seed}"), threading.Event(), []
 
         def read():
@@ -48,12 +49,17 @@ class KillTrial:
                 except Exception as error:
                     wrong.append(error)
 
+        old_file = home.home.published.stat().st_ino
         reader = threading.Thread(target=read)
         reader.start()
         try:
             with home.start("run", SAMPLE, stdout=subprocess.DEVNULL) as process:
-                assert any(line.startswith(phase) for line in process.stderr)
-                time.sleep(random.Random(seed).uniform(0, self.lengths[phase]))
+                if phase == RENAMED:
+                    while home.home.published.stat().st_ino == old_file and process.poll() is None:
+                        time.sleep(0.002)
+                else:
+                    assert any(line.startswith(phase) for line in process.stderr)
+                    time.sleep(random.Random(seed).uniform(0, self.lengths[phase]))
                 process.kill()
         finally:
             stop.set()

@@ -51,7 +51,7 @@ def test_any_word_finds_itself(word):
     condition, values = Filters(search=word[:50]).where()
     row = {"text": normalize("NFC", word[:50])}
     query = f"SELECT {condition} FROM (SELECT $text AS full_text, '' AS id)"
-    assert duckdb.execute(query, values | row).fetchone() == (True,)
+    assert duckdb.connect().execute(query, values | row).fetchone() == (True,)
 
 
 def test_the_figures_count_customers_only_whatever_is_listed(queue_home):

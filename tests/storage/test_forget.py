@@ -31,7 +31,7 @@ def files_with_the_secret(home):
     for file in filter(lambda path: path.is_file(), home.root.rglob("*")):
         content = file.read_bytes().decode(errors="ignore")
         if file.suffix == ".parquet":
-            content += str(duckdb.sql(f"SELECT t::VARCHAR FROM '{file}' t").fetchall())
+            content += str(duckdb.connect().sql(f"SELECT t::VARCHAR FROM '{file}' t").fetchall())
         if file.suffix == ".duckdb":
             with duckdb.connect(file, read_only=True) as db:
                 for (table,) in db.execute("SHOW TABLES").fetchall():

@@ -75,7 +75,7 @@ def test_any_list_is_refused_or_usable_and_never_matches_everything(tmp_path_fac
     folder = tmp_path_factory.mktemp("lists")
     (folder / "flags.toml").write_text(f"[legal]\nwords = {json.dumps(entries, ensure_ascii=False)}", encoding="utf-8")
     with suppress(InputError):
-        assert duckdb.execute(
+        assert duckdb.connect().execute(
             "SELECT regexp_matches(' zz  z ', ?)", [flags.load(folder)["legal"].words]
         ).fetchall() == [(False,)]
 

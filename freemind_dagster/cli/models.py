@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from freemind_dagster.classifier.store import SHIPPED, ModelStore, SavedModel
-from freemind_dagster.cli.options import with_settings
+from freemind_dagster.cli.options import AsJson, with_settings
 from freemind_dagster.cli.output import print_json_list, print_table
 from freemind_dagster.domain.tweet import DAY_ZONE
 from freemind_dagster.reports.evaluation_tables import number
@@ -19,9 +19,7 @@ _FIGURES_SHOWN = ("categorie_accuracy", "type_probleme_accuracy", "sentiment_kap
 
 @models.command("list")
 @with_settings()
-def list_models(
-    settings: Settings, as_json: Annotated[bool, typer.Option("--json", help="Print a list of objects.")] = False
-) -> None:
+def list_models(settings: Settings, as_json: AsJson = False) -> None:
     """The shipped model, then those trained in this home, with their cross-validated figures."""
     store = _store(settings)
     current = store.current().name

@@ -23,6 +23,7 @@ RUNNING = [name for name in FLAGS if not name.startswith(("suggestion_", "review
 
 FirstDay = Annotated[str | None, typer.Option("--from", metavar="DAY", help="Only days from this one, as YYYY-MM-DD.")]
 LastDay = Annotated[str | None, typer.Option("--to", metavar="DAY", help="Only days up to this one, included.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print a list of objects.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Don't ask first.")]
 
 

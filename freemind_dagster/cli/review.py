@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from freemind_dagster.cli.decided import publish_days
-from freemind_dagster.cli.options import FirstDay, LastDay, parse_window, with_settings
+from freemind_dagster.cli.options import AsJson, FirstDay, LastDay, parse_window, with_settings
 from freemind_dagster.cli.output import harmless, print_json_list, print_table, say
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.domain.labels import ADAPTERS, LABELS, VALUES, Label, Labels, Value
@@ -28,7 +28,6 @@ review = typer.Typer(help="List the tweets worth a look, and decide their labels
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="One tweet, or several.")]
 Note = Annotated[str | None, typer.Option(help="Kept with the decision.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace another reviewer's different decision.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print a list of objects.")]
 
 
 def _values(label: Label) -> Any:

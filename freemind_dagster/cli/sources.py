@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from freemind_dagster.cli.materialise import locked_run, materialise
-from freemind_dagster.cli.options import Yes, confirm, with_settings
+from freemind_dagster.cli.options import AsJson, Yes, confirm, with_settings
 from freemind_dagster.cli.output import harmless, print_json_list, print_table
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.tweet import DAY_ZONE
@@ -23,7 +23,7 @@ _COLUMNS = ("import_id", "file", "imported_at", "tweets", "rejected", "status", 
 def list_imports(
     settings: Settings,
     context: typer.Context,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a list of objects.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """List the imports, or withdraw one."""
     if context.invoked_subcommand:

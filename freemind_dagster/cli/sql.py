@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from freemind_dagster.cli.options import with_settings
+from freemind_dagster.cli.options import AsJson, with_settings
 from freemind_dagster.cli.output import print_json_list, print_table
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
@@ -15,7 +15,7 @@ from freemind_dagster.storage.query import run_query
 def sql(
     settings: Settings,
     query: Annotated[str, typer.Argument(metavar="QUERY", help="DuckDB's SQL. The tables are read-only.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print a list of objects.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Query the published tables."""
     with run_query(Home(settings.home), query) as (columns, rows):

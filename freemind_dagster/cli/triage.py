@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from freemind_dagster.cli.options import parse_day, with_settings
+from freemind_dagster.cli.options import AsJson, parse_day, with_settings
 from freemind_dagster.cli.output import harmless, print_json_list, say
 from freemind_dagster.domain import flags
 from freemind_dagster.domain.errors import InputError
@@ -24,7 +24,7 @@ def triage(
     day: Annotated[str | None, typer.Argument(metavar="DAY", help="As YYYY-MM-DD, in Paris.")] = None,
     customer: Annotated[str | None, typer.Option(metavar="HANDLE", help="Instead, one customer's history.")] = None,
     unanswered: Annotated[bool, typer.Option("--unanswered", help="Hide the tweets that have a reply.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a list of objects.")] = False,
+    as_json: AsJson = False,
     copy_flags: Annotated[bool, typer.Option("--copy-flags", help="Copy the word lists to the home, to edit.")] = False,
 ) -> None:
     """List a day's customer tweets, most urgent first."""

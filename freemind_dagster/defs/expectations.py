@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def unmet(db: Db, table: Table, days: Days | None) -> list[str]:
+def unmet(db: Db, table: Table, days: Days) -> list[str]:
     """The expectations that these days' rows don't meet, in words."""
     import pandas as pd
 

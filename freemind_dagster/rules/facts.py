@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from freemind_dagster.domain.text import decode
+from freemind_dagster.domain.text import decode, retweeted_handle
 from freemind_dagster.domain.tweet import Accounts, handle_key
 
 _INCIDENT_WORDING = re.compile(r"\b(?:pannes?|incidents?|ruptures?\s+(?:de\s+)?fibres?)\b", re.IGNORECASE)
-_RETWEET = re.compile(r"RT @(\w+):")
 
 
 class Facts(NamedTuple):
@@ -37,9 +36,8 @@ def facts_of(
         return author is not None and handle_key(author) in accounts.incident
 
     notices = [text for author, text in zip(ref_authors or (), ref_texts or (), strict=True) if announces(author)]
-    prefix = _RETWEET.match(full_text)
     return Facts(
         incident_wording=has_incident_wording(ctx_before) or any(map(has_incident_wording, notices)),
         incident_author=announces(parent_author) or bool(notices),
-        incident_retweet=announces(retweeted_author) or (prefix is not None and announces(prefix[1])),
+        incident_retweet=announces(retweeted_author) or announces(retweeted_handle(full_text)),
     )

@@ -19,10 +19,6 @@ def changed_days(db: Db) -> list[date]:
     return db.column("SELECT DISTINCT day FROM pending_steps ORDER BY day")
 
 
-def unfinished_days(db: Db) -> list[date]:
-    return db.column(f"SELECT DISTINCT day FROM {UNFINISHED_DAYS} ORDER BY day")
-
-
 def mark_changed(db: Db, days: Days) -> None:
     _add(db, days, set(UPSTREAM))
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Self
 
+from freemind_dagster.domain.text import retweeted_handle
 from freemind_dagster.domain.tweet import RejectedRow, Tweet, handle_key
 from freemind_dagster.storage.journal import Journal
 
-_RETWEET = re.compile(r"RT @(\w+):")
 _WORD = re.compile(r"\w+")
 
 # Every table of the journal with rows about one tweet.
@@ -36,11 +36,11 @@ class People:
             return False
         if isinstance(row, RejectedRow):
             return any(_digest("handle", word) in self.digests for word in _WORD.findall(row.content))
-        retweet = _RETWEET.match(row.full_text)
+        retweeted = retweeted_handle(row.full_text)
         return (
             _digest("handle", row.screen_name) in self.digests
             or (row.user_id is not None and _digest("user", row.user_id) in self.digests)
-            or (retweet is not None and _digest("handle", retweet[1]) in self.digests)
+            or (retweeted is not None and _digest("handle", retweeted) in self.digests)
         )
 
 

@@ -16,7 +16,7 @@ def constrained(table: Table) -> list[Column]:
     return [column for column in table.columns if column.required or column.values or column.between]
 
 
-def frames(db: Db, table: Table, days: Days | None) -> Iterator["pd.DataFrame"]:
+def frames(db: Db, table: Table, days: Days) -> Iterator["pd.DataFrame"]:
     """The constrained columns, in pieces. Of a free text only its presence is checked, so its start is enough."""
     columns = [
         f"left({column.name}::VARCHAR, 8) AS {column.name}"
@@ -24,10 +24,6 @@ def frames(db: Db, table: Table, days: Days | None) -> Iterator["pd.DataFrame"]:
         else column.name
         for column in constrained(table)
     ]
-    select = f"SELECT {', '.join(columns)} FROM {table.name}"
-    if days is None:
-        batches = db.batches(select, _ROWS)
-    else:
-        batches = db.batches(f"{select} WHERE day {IN_DAYS} OR day IS NULL", _ROWS, days=days)
-    for batch in batches:
+    select = f"SELECT {', '.join(columns)} FROM {table.name} WHERE day {IN_DAYS} OR day IS NULL"
+    for batch in db.batches(select, _ROWS, days=days):
         yield batch.to_pandas()

@@ -240,4 +240,5 @@ def _completion(call, say):
         return {"model": model, "message": message, "done": True, "done_reason": reason, "logprobs": tokens, **counts}
     message = {"role": "assistant", "content": say.content, "reasoning_content": say.reasoning}
     choice = {"message": message, "finish_reason": reason, "logprobs": tokens and {"content": tokens}}
-    return {"model": model, "choices": [choice], "usage": {"prompt_tokens": read, "completion_tokens": written}}
+    usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+    return {"model": model, "choices": [choice], "usage": usage}

@@ -12,13 +12,10 @@ from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.labels import VALUES, Label
 
 if TYPE_CHECKING:
-    from freemind_dagster.classifier.features import Array
     from freemind_dagster.classifier.model import Model, Prediction
 
 # Enough to spread numpy's overhead, while a batch's arrays stay at a few megabytes.
 _BATCH = 1024
-# A5 comes back to the tweets that A1 to A4 have read. The cues of this many are kept for it, with their texts.
-_REMEMBERED = 50_000
 
 
 class LocalLabeller:
@@ -28,9 +25,8 @@ class LocalLabeller:
     costly = False
 
     def __init__(self, saved: SavedModel) -> None:
-        self._saved = saved
+        self.saved = saved
         self.name = self.model = saved.name
-        self._remembered: dict[tuple[str, str | None], Array] = {}
 
     @classmethod
     def load(cls, models_dir: Path) -> Self:
@@ -40,7 +36,7 @@ class LocalLabeller:
     def answer(self, questions: Iterable[Question], labels: Sequence[Label]) -> Generator[Answered, None, None]:
         remaining = iter(questions)
         while batch := list(islice(remaining, _BATCH)):
-            predictions = self._weights.conclude(self._cues(batch, labels), batch, labels)
+            predictions = self._weights.predict(batch, labels)
             answers = {label: self._answers(label, prediction) for label, prediction in predictions.items()}
             for question in batch:
                 yield question, {label: next(column) for label, column in answers.items()}
@@ -50,18 +46,7 @@ class LocalLabeller:
 
     @cached_property
     def _weights(self) -> "Model":
-        return self._saved.load()
-
-    def _cues(self, batch: Sequence[Question], labels: Sequence[Label]) -> "Array":
-        import numpy as np
-
-        texts = [(question.full_text, question.ctx_before) for question in batch]
-        if "score_gravite" in labels and all(text in self._remembered for text in texts):
-            return np.array([self._remembered[text] for text in texts])
-        cues = self._weights.cues(batch)
-        if "score_gravite" not in labels and len(self._remembered) < _REMEMBERED:
-            self._remembered.update(zip(texts, cues, strict=True))
-        return cues
+        return self.saved.load()
 
     def _answers(self, label: Label, prediction: "Prediction") -> Iterator[Answer]:
         values = VALUES[label]

@@ -45,6 +45,7 @@ _PLAIN = {ord("’"): "'", ord(" "): None}  # decomposing a lone accent leaves a
 _DIGIT = re.compile(r"\d")
 _RIVAL = re.compile("sfr|orange|bouyg|sosh")
 _OPERATOR = re.compile("free|oqee|iliad|xavier75")
+_PRIVATE_HANDLE = re.compile(rf"@(?!.*(?:{_OPERATOR.pattern}|{_RIVAL.pattern}))\w{{1,30}}", re.ASCII | re.IGNORECASE)
 _LINK, _SOMEONE, _START = "§", "@", "^"
 
 
@@ -106,6 +107,13 @@ def _read_chunk(chunk: str) -> tuple[str, bytes]:
     return "".join(letters for letters, _ in described), b"".join(facts for _, facts in described)
 
 
+def _usual(chunk: str) -> str:
+    """Links all read alike, and so do private handles. As each is new, they would otherwise miss the cache."""
+    if chunk[0] == "@" and _PRIVATE_HANDLE.fullmatch(chunk):
+        return "@x"
+    return "https://x" if chunk.startswith("https://t.co/") else chunk
+
+
 def _expand(sizes: Array, ids: Array, rows: Array) -> tuple[Array, Array]:
     """Chunk `i` owns the next `sizes[i]` lines of a table. Gives the row and the line of each use of a line."""
     used = sizes[ids]
@@ -121,7 +129,7 @@ class _Tokens:
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
         self.chunk_ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(split)), np.int64)
         self.chunk_rows = np.repeat(np.arange(len(split)), list(map(len, split)))
-        self.letters, facts = zip(*map(_read_chunk, numbers), strict=True)
+        self.letters, facts = zip(*map(_read_chunk, map(_usual, numbers)), strict=True)
         sizes = np.fromiter(map(len, facts), np.int64) // _FACTS.size
         self.rows, lines = _expand(sizes, self.chunk_ids, self.chunk_rows)
         self.starts = np.searchsorted(self.rows, np.arange(len(split)))

@@ -53,13 +53,20 @@ class SavedModel:
     path: Path
 
     def load(self) -> "Model":
+        return self._read()[1]
+
+    def content(self) -> bytes:
+        """What `Model.from_bytes` takes, for a process that can't read the file."""
+        return self._read()[0]
+
+    def _read(self) -> tuple[bytes, "Model"]:
         from freemind_dagster.classifier.model import Model
 
         try:
             content = self.path.read_bytes()
             if _name_of(content) != self.name:
                 raise ValueError("the file was changed or damaged")
-            return Model.from_bytes(content)
+            return content, Model.from_bytes(content)
         except (OSError, ValueError) as error:
             raise FreeMindError(
                 f"The model {self.path} can't be used: {error}. Train again, or go back to the shipped model by "

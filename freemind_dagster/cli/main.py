@@ -1,5 +1,6 @@
 """The `freemind` command."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -35,6 +36,7 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 def main() -> None:
     # The libraries allocate millions of long-lived objects, which the default setting scans again and again.
     gc.set_threshold(100_000, 20, 100)
+    atexit.register(gc.freeze)  # or the last scan would take over a second
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale, a tweet may hold an emoji
     # Loading only the command that is asked for keeps the quick ones quick.

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from freemind_dagster.domain.labels import Label, Value
 
+LEAST_PROBABILITY = 0.001
+"""A less likely value is left out of a label's stored probabilities."""
+
 CASCADE = "cascade"
 """Ends a cascade's name as ` cascade=0.95`, and that of the model behind one of its guesses as `+cascade`."""
 

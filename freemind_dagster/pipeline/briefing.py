@@ -11,19 +11,20 @@ from freemind_dagster.pipeline import alerts
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.reports.briefs.compose import add_prose, compose
 from freemind_dagster.reports.briefs.extract import Surroundings
-from freemind_dagster.storage import brief_log, briefs, incidents
+from freemind_dagster.storage import brief_log, briefs, changes, incidents
 from freemind_dagster.storage.brief_log import Record
 from freemind_dagster.storage.db import Days, Row
 from freemind_dagster.storage.tables import BRIEFS, INCIDENTS
 
 
 def find_incidents(run: Run, days: Days, *, offline: bool = False) -> None:
-    """All of them, whichever days changed: a day is in the baseline of the next four weeks."""
+    """All are looked for, whichever days changed: a day is in the baseline of the next four weeks."""
     from freemind_dagster.reports.incidents import find
 
     settings, notice = run.settings, flags.load(run.home.root)["notice"]
     with run.step(INCIDENTS.name, days) as db:
-        incidents.replace(db, find(db, settings.gap_days, settings.incident_min_authors, notice))
+        changed = set(changes.pending_days(db, INCIDENTS.name))
+        incidents.replace(db, find(db, settings.gap_days, settings.incident_min_authors, notice, changed))
     if not offline:
         alerts.announce(run)
 

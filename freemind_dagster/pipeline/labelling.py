@@ -7,9 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 from freemind_dagster.agents.interface import Sampling
-from freemind_dagster.domain.answers import Answer, Question
+from freemind_dagster.agents.local import LocalLabeller
+from freemind_dagster.domain.answers import LEAST_PROBABILITY, Answer, Question
 from freemind_dagster.domain.flow import LABEL_STEP
 from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label, Value
+from freemind_dagster.pipeline import built_in
 from freemind_dagster.pipeline.progress import Progress, counted
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage import changes, paid_labels, parsed
@@ -18,7 +20,6 @@ from freemind_dagster.storage.db import Days, Db, Row
 
 _STORE_EVERY_TWEETS = 40_000
 _STORE_EVERY_SECONDS = 60
-_LEAST_PROBABILITY = 0.001
 
 
 def label_tweets(run: Run, days: Days, labels: Sequence[Label]) -> None:
@@ -34,17 +35,21 @@ def label_tweets(run: Run, days: Days, labels: Sequence[Label]) -> None:
                 stored.label_operator_replies(db, label, days, run.settings.accounts, run.run_id),
             )
             _restore_paid(run, db, label, days)
+        early = built_in.store_early_scores(run, db) if "score_gravite" in labels else 0
         groups = stored.export_questions(db, questions, labels, days, run.labeller.name, run.relabel)
     total = sum(groups.values())
-    run.say(f"{agents}: {counted(total, 'tweet')} to label with {run.labeller.model}")
+    run.say(f"{agents}: {counted(early + total, 'tweet')} to label with {run.labeller.model}")
     if FIRST_LABELS in groups and isinstance(run.labeller, Sampling):
         run.labeller.prepare(
             lambda: map(question_of, _needing(questions, FIRST_LABELS)), run.say, Progress(run.say, "Sample").advance
         )
     progress = Progress(run.say, agents, total)
     for needs in groups:
-        _ask(run, questions, needs, progress)
-    _count(run, "labelled", total)
+        if isinstance(run.labeller, LocalLabeller):
+            built_in.label(run, run.labeller.saved, questions, needs, groups[needs], progress)
+        else:
+            _ask(run, questions, needs, progress)
+    _count(run, "labelled", early + total)
     with run.home.warehouse.write() as db:
         for label in labels:
             changes.step_done(db, LABEL_STEP[label], days)
@@ -123,7 +128,7 @@ def _columns(run: Run, label: Label, answer: Answer) -> Row:
 
 
 def _likely(probabilities: Mapping[Value, float]) -> str:
-    return json.dumps({value: round(p, 4) for value, p in probabilities.items() if p >= _LEAST_PROBABILITY})
+    return json.dumps({value: round(p, 4) for value, p in probabilities.items() if p >= LEAST_PROBABILITY})
 
 
 def _store(run: Run, rows: Mapping[Label, list[Row]]) -> None:

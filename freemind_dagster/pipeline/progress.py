@@ -14,8 +14,8 @@ class Progress:
         self._done = 0
         self._started = self._said = time.monotonic()
 
-    def advance(self) -> None:
-        self._done += 1
+    def advance(self, count: int = 1) -> None:
+        self._done += count
         now = time.monotonic()
         if now - self._said < _SECONDS_BETWEEN_LINES:
             return

@@ -1,8 +1,12 @@
 """Incidents: episodes of bursts, each with what its tweets say."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, date, datetime, timedelta
+from itertools import accumulate
 
+from freemind_dagster.domain.brief import Period
 from freemind_dagster.domain.flags import WordList
 from freemind_dagster.domain.tweet import DAY_ZONE
 from freemind_dagster.reports import bursts, terms
@@ -10,38 +14,76 @@ from freemind_dagster.storage import coverage, incidents
 from freemind_dagster.storage.db import Db, Row
 
 _EXAMPLES = 3
+_DAY = timedelta(days=1)
+_AT_A_TIME = 100  # episodes, each with up to 800 texts
 _OUTAGE_SHARE, _OUTAGE_SHARE_UNDER_ADVERT = 0.5, 0.75
 _REACTION_SHARE = 1 / 3
 
 
-def find(db: Db, gap_days: int, min_authors: int, notice: WordList) -> list[Row]:
-    """The rows of `incidents`, from all of `tweets_enriched`."""
-    episodes = bursts.detect(incidents.hours(db), coverage.of(db, gap_days), min_authors)
-    if not episodes:
-        return []
-    spans = [(episode.first, episode.last) for episode in episodes]
-    found = zip(episodes, incidents.facts(db, spans, notice), incidents.texts(db, spans), strict=True)
-    return [_describe(episode, facts, texts["during"], texts["before"]) for episode, facts, texts in found]
+def find(db: Db, gap_days: int, min_authors: int, notice: WordList, changed: Collection[date] | None = None) -> list[Row]:
+    """The rows of `incidents`, from all of `tweets_enriched`.
+
+    Given the days that have `changed` since the table was filled, an episode far from them keeps its description.
+    """
+    hours = incidents.hours(db)
+    episodes = bursts.detect(hours, coverage.of(db, gap_days), min_authors)
+    read = dict(zip(episodes, _days_read(episodes, hours), strict=True))
+    stored = {} if changed is None else {_span(row): row for row in incidents.unless_parent_on(db, sorted(changed))}
+    rows = {
+        episode: row | _timing(episode)
+        for episode in episodes
+        if (row := stored.get(_span(_timing(episode)))) and set(read[episode]).isdisjoint(changed or ())
+    }
+    stale = [episode for episode in episodes if episode not in rows]
+    for start in range(0, len(stale), _AT_A_TIME):
+        some = stale[start : start + _AT_A_TIME]
+        spans, days = [(one.first, one.last) for one in some], sorted({day for one in some for day in read[one]})
+        found = zip(some, incidents.facts(db, spans, notice, days), incidents.texts(db, spans, days), strict=True)
+        rows |= {one: _timing(one) | _describe(facts, texts["during"], texts["before"]) for one, facts, texts in found}
+    return [rows[episode] for episode in episodes]
+
+
+def _days_read(episodes: Sequence[bursts.Episode], hours: Sequence[incidents.Hour]) -> Iterator[list[date]]:
+    """For each: its days, those of the tweets that it is compared with, and one on each side for a notice."""
+    earlier = [0, *accumulate(hour.tweets for hour in hours)]
+    for episode in episodes:
+        start = bisect_left(hours, episode.first, key=lambda hour: hour.number)
+        compared = hours[max(bisect_right(earlier, earlier[start] - incidents.TEXTS_READ) - 1, 0)]
+        first, last = min(compared.day, _day(episode.first) - _DAY), _day(episode.last) + _DAY
+        yield Period(first=first, last=last).days
 
 
 def instant(hour: int) -> datetime:
     return datetime.fromtimestamp(0, UTC) + timedelta(hours=hour)
 
 
-def _describe(episode: bursts.Episode, facts: Row, during: list[Row], before: list[str]) -> Row:
+def _day(hour: int) -> date:
+    return instant(hour).astimezone(DAY_ZONE).date()
+
+
+def _span(row: Row) -> tuple[float, float]:
+    return row["started_at"].timestamp(), row["ended_at"].timestamp()
+
+
+def _timing(episode: bursts.Episode) -> Row:
+    return {
+        "incident_id": f"{episode.onset.day}T{episode.onset.of_day:02}",
+        "day": _day(episode.first),
+        "started_at": instant(episode.first),
+        "ended_at": instant(episode.last + 1),
+        "peak_at": instant(episode.peak.number),
+        "peak_authors": episode.peak.authors,
+        "expected_authors": episode.expected_at_peak,
+    }
+
+
+def _describe(facts: Row, during: list[Row], before: list[str]) -> Row:
     by_author: dict[str, list[Row]] = {}
     for tweet in during:
         by_author.setdefault(tweet["author"], []).append(tweet)
     said = ["\n".join(tweet["full_text"] for tweet in tweets) for tweets in by_author.values()]
     return {
-        "incident_id": f"{episode.onset.day}T{episode.onset.of_day:02}",
-        "day": instant(episode.first).astimezone(DAY_ZONE).date(),
-        "started_at": instant(episode.first),
-        "ended_at": instant(episode.last + 1),
         "kind": _kind(facts),
-        "peak_at": instant(episode.peak.number),
-        "peak_authors": episode.peak.authors,
-        "expected_authors": episode.expected_at_peak,
         "terms": terms.telling(said, before),
         "places": terms.places(said),
         "examples": _examples([tweets[0] for tweets in by_author.values()]),

@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 
 from freemind_dagster.domain import bundle
@@ -35,6 +35,11 @@ def _vocabulary() -> dict[str, dict[str, str]]:
     return {name: {_key(entry): entry for entry in entries[name]} for name in entries}
 
 
+@cache
+def _first_words_of_places() -> frozenset[str]:
+    return frozenset(name.partition(" ")[0] for name in _vocabulary()["places"])
+
+
 def _key(name: str) -> str:
     return " ".join(map(_folded, _NAME_PART.findall(name)))
 
@@ -43,7 +48,8 @@ def _prose(text: str) -> str:
     return _LINK_OR_HANDLE.sub(" ", decode(text))
 
 
-def words(text: str) -> dict[str, str]:
+@lru_cache(maxsize=4096)  # one incident's tweets are what the next is compared with
+def words(text: str) -> Mapping[str, str]:
     """A text's words as they are written, by their folded form."""
     common = _vocabulary()["common"]
     return {key: word for word in _WORD.findall(_prose(text).lower()) if (key := _folded(word)) not in common}
@@ -68,13 +74,14 @@ def places(texts: Iterable[str]) -> list[str]:
 def _places_in(text: str) -> set[str]:
     vocabulary = _vocabulary()
     parts = _key(text).split()
-    found, at = set(), 0
-    while at < len(parts):
-        names = (" ".join(parts[at : at + length]) for length in range(_LONGEST_NAME, 0, -1))
-        name = next((name for name in names if name in vocabulary["places"]), "")
-        found.add(vocabulary["places"].get(name, ""))
-        at += name.count(" ") + 1
+    found, end, first_words = set(), 0, _first_words_of_places()
+    for at, part in enumerate(parts):
+        if at >= end and part in first_words:
+            names = (" ".join(parts[at : at + length]) for length in range(_LONGEST_NAME, 0, -1))
+            if name := next((name for name in names if name in vocabulary["places"]), None):
+                found.add(vocabulary["places"][name])
+                end = at + name.count(" ") + 1
     for name in _NAMED.findall(text):
         if not any(_key(name) in entries for entries in vocabulary.values()) and not any(name in p for p in found):
             found.add(name)
-    return (found - {""}) | {f"dép. {''.join(groups)}" for groups in _DEPARTMENT.findall(text)}
+    return found | {f"dép. {''.join(groups)}" for groups in _DEPARTMENT.findall(text)}

@@ -19,6 +19,10 @@ def changed_days(db: Db) -> list[date]:
     return db.column("SELECT DISTINCT day FROM pending_steps ORDER BY day")
 
 
+def pending_days(db: Db, step: str) -> list[date]:
+    return db.column("SELECT day FROM pending_steps WHERE step = $step ORDER BY day", step=step)
+
+
 def mark_changed(db: Db, days: Days) -> None:
     _add(db, days, set(UPSTREAM))
 

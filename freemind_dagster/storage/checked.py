@@ -1,25 +1,34 @@
 """What the checker reads, and the final table made from what it wrote."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
+from freemind_dagster.domain.answers import CASCADE
 from freemind_dagster.domain.flags import FLAGS, WordList
 from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
 from freemind_dagster.domain.tweet import Accounts
-from freemind_dagster.storage import flags
+from freemind_dagster.storage import flags, slices
 from freemind_dagster.storage.changes import KNOWN_TWEETS
-from freemind_dagster.storage.db import IN_DAYS, Days, Db, Row
+from freemind_dagster.storage.db import Days, Db, Row
 from freemind_dagster.storage.labels import HANDLE_KEY, joined
 from freemind_dagster.storage.reviews import DECISIONS
-from freemind_dagster.storage.tables import ENRICHED
+from freemind_dagster.storage.slices import sliced
+from freemind_dagster.storage.tables import CHECKED, CONTEXT, DEDUPED, ENRICHED
 
-_ANSWERS = ", ".join(
-    f"l_{label}.{label}, l_{label}.error AS {label}_error, l_{label}.raw_answer AS {label}_raw" for label in LABELS
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_ANSWERS = ", ".join(f"[to_json(l_{label}.{label}), to_json(l_{label}.error), to_json(l_{label}.raw_answer)]" for label in LABELS)
+_MODELS = ", ".join(
+    f"if(l_{label}.{label} IS NULL AND l_{label}.error IS NULL, NULL, l_{label}.llm_model)" for label in LABELS
 )
 _CASES = f"""
-SELECT t.id, t.day, left(t.full_text, 64) AS text_start, c.ctx_before, c.parent_author, c.retweeted_author,
-       c.ref_authors, c.ref_texts, {_ANSWERS}
-FROM deduped_tweets t JOIN tweet_context c ON c.id = t.id {joined(LABELS)}
-WHERE t.day {IN_DAYS}
+SELECT t.id, t.day,
+       json_array([{_ANSWERS}], if(contains(l_utile.labeller, ' {CASCADE}='), [{_MODELS}], [])) AS answers,
+       if(starts_with(t.full_text, 'RT'), left(t.full_text, 64), '') AS text_start,
+       c.ctx_before, c.parent_author, c.retweeted_author, c.ref_authors, c.ref_texts
+FROM {sliced(DEDUPED)} t JOIN {sliced(CONTEXT)} c ON c.id = t.id {joined(LABELS, in_slice=True)}
+ORDER BY t.day
 """
 
 
@@ -46,12 +55,16 @@ REVIEW_TRACE = f"""to_json({{review: {{
 _AUTHOR_KIND = f"""CASE WHEN list_contains($operators::VARCHAR[], {HANDLE_KEY}) THEN 'operator'
     WHEN list_contains($announcers::VARCHAR[], {HANDLE_KEY}) THEN 'incident' ELSE 'customer' END"""
 
+# The thread is looked up before the author: only then does the scan skip the blocks that hold no reply to the slice.
 _REPLIES = f"""
+WITH thread AS MATERIALIZED (
+    SELECT id, in_reply_to, created_at, screen_name, full_text FROM {KNOWN_TWEETS}
+    WHERE in_reply_to IN (SELECT id FROM {sliced(DEDUPED)})
+)
 SELECT in_reply_to AS id, min(created_at) AS first_reply_at,
        if(bool_and({flags.has_words("redirect")} AND NOT {flags.has_words("help")}), 'redirect', 'help') AS reply_kind
-FROM (SELECT in_reply_to, created_at, {flags.SEARCHED} AS searched FROM (
-          FROM {KNOWN_TWEETS} WHERE {_AUTHOR_KIND} = 'operator' AND in_reply_to <> id
-          AND in_reply_to IN (SELECT id FROM deduped_tweets WHERE day {IN_DAYS})))
+FROM (SELECT in_reply_to, created_at, {flags.SEARCHED} AS searched FROM thread
+      WHERE {_AUTHOR_KIND} = 'operator' AND in_reply_to <> id)
 GROUP BY in_reply_to
 """
 
@@ -63,10 +76,10 @@ WITH provenance AS MATERIALIZED (
            l_utile.label_source, {_distinct("llm_model")} AS llm_model,
            {_distinct("prompt_version")} AS prompt_version,
            greatest({", ".join(f"l_{label}.run_id" for label in LABELS)}) AS run_id
-    FROM checked_labels t {joined(LABELS)} WHERE t.day {IN_DAYS}
+    FROM {sliced(CHECKED)} t {joined(LABELS, in_slice=True)}
 ),
 replies AS MATERIALIZED ({_REPLIES}),
-flagged AS MATERIALIZED ({flags.flagged(f"deduped_tweets WHERE day {IN_DAYS} AND {_AUTHOR_KIND} = 'customer'")})
+flagged AS MATERIALIZED ({flags.flagged(f"{sliced(DEDUPED)} WHERE {_AUTHOR_KIND} = 'customer'")})
 SELECT t.* EXCLUDE (import_id, position), c.ctx_before, c.ctx_after, c.ctx_refs,
        {", ".join(f"coalesce(r.{label}, k.{label}) AS {label}" for label in LABELS)},
        if(r.id IS NULL, k.checker_status, 'ok') AS checker_status,
@@ -74,20 +87,33 @@ SELECT t.* EXCLUDE (import_id, position), c.ctx_before, c.ctx_after, c.ctx_refs,
        if(r.id IS NULL, p.confidence, 1) AS confidence, coalesce(r.label_source, p.label_source) AS label_source,
        p.llm_model, p.prompt_version, p.run_id, {_AUTHOR_KIND} AS author_kind, a.first_reply_at, a.reply_kind,
        coalesce(f.flags, []) AS flags, coalesce(f.flag_words, '{{}}') AS flag_words
-FROM deduped_tweets t JOIN tweet_context c ON c.id = t.id JOIN checked_labels k ON k.id = t.id
+FROM {sliced(DEDUPED)} t JOIN {sliced(CONTEXT)} c ON c.id = t.id JOIN {sliced(CHECKED)} k ON k.id = t.id
 JOIN provenance p ON p.id = t.id LEFT JOIN {DECISIONS} r ON r.id = t.id
 LEFT JOIN replies a ON a.id = t.id LEFT JOIN flagged f ON f.id = t.id
-WHERE t.day {IN_DAYS} ORDER BY t.created_at, t.id
+ORDER BY t.created_at, t.id
 """
 
 
-def cases(db: Db, days: Days) -> Iterator[list[Row]]:
-    """The tweets that have their five answers, in batches."""
-    for batch in db.batches(_CASES, 20_000, days=days):
-        yield batch.to_pylist()
+def cases(db: Db, days: Days) -> Iterator["pa.Table"]:
+    """The tweets that have their five answers, a slice at a time.
+
+    `answers` is a JSON pair: each agent's value, error and raw answer; and after a cascade, each answer's model.
+    """
+    for piece in slices.slices(db, days):
+        yield db.arrow(_CASES, **piece)
+
+
+def store(db: Db, cases: "pa.Table", verdicts: Sequence[Row], verdict_of: Sequence[int]) -> None:
+    """Tweets share few verdicts, so each case comes with the place of its own among them."""
+    import pyarrow as pa
+
+    if verdicts:
+        rows = pa.Table.from_pylist(verdicts).take(pa.array(verdict_of, pa.int32()))
+        with db.given("verdicts", rows.append_column("id", cases["id"]).append_column("day", cases["day"])):
+            db.execute(f"INSERT INTO {CHECKED.name} BY NAME FROM verdicts")
 
 
 def enrich(db: Db, days: Days, accounts: Accounts, lists: Mapping[str, WordList]) -> None:
     used = {name: lists[name] for name in (*FLAGS, "redirect", "help")}
     handles = {"operators": sorted(accounts.operator), "announcers": sorted(accounts.incident)}
-    db.replace_days(ENRICHED, _ENRICHED, days=days, **handles, **flags.parameters(used))
+    slices.replace(db, ENRICHED, _ENRICHED, days, **handles, **flags.parameters(used))

@@ -3,9 +3,10 @@
 from collections.abc import Collection
 from datetime import date
 
+from freemind_dagster.storage import slices
 from freemind_dagster.storage.changes import KNOWN_TWEETS
-from freemind_dagster.storage.db import IN_DAYS, Days, Db
-from freemind_dagster.storage.tables import CONTEXT
+from freemind_dagster.storage.db import Days, Db
+from freemind_dagster.storage.tables import CONTEXT, DEDUPED
 
 REFERENCES = r"""list_concat(
     [retweeted_status, quoted_status],
@@ -13,7 +14,7 @@ REFERENCES = r"""list_concat(
     CASE WHEN contains(full_text, '/status') THEN regexp_extract_all(full_text, '/status(?:es)?/(\d+)', 1) END)"""
 
 _CONTEXT = f"""
-WITH tweets AS NOT MATERIALIZED (FROM deduped_tweets WHERE day {IN_DAYS}),
+WITH tweets AS NOT MATERIALIZED {slices.sliced(DEDUPED)},
 known AS NOT MATERIALIZED (
     SELECT id, created_at, screen_name, in_reply_to, left(full_text, $chars) AS text FROM {KNOWN_TWEETS}
 ),
@@ -52,7 +53,7 @@ ORDER BY t.day
 
 
 def build(db: Db, days: Days, chars: int) -> None:
-    db.replace_days(CONTEXT, _CONTEXT, days=days, chars=chars)
+    slices.replace(db, CONTEXT, _CONTEXT, days, chars=chars)
 
 
 def _neighbours(tweets: str) -> str:

@@ -1,7 +1,8 @@
 """A thin layer over one DuckDB connection, for the modules that hold SQL."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -17,10 +18,14 @@ Row = dict[str, Any]
 
 # To follow a `day` column, in a query that is given `days=`.
 IN_DAYS = "IN (SELECT unnest($days::DATE[]))"
+# The same as a whole condition, with bounds that let a scan skip the blocks of other days without opening them.
+ON_DAYS = f"day BETWEEN list_min($days::DATE[]) AND list_max($days::DATE[]) AND day {IN_DAYS}"
 
+# Each core takes memory, and beyond this many a run waits for its single-threaded parts.
+CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
 # FreeMind never downloads an extension. Large joins spill to disk instead of taking the machine's memory.
 MEMORY_MB = 1200
-CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": f"{MEMORY_MB}MB"}
+CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": f"{MEMORY_MB}MB", "threads": CORES}
 
 
 class Db:
@@ -50,21 +55,26 @@ class Db:
         with closing(self.connection.cursor()) as cursor:
             yield from cursor.sql(sql, params=parameters).to_arrow_reader(size)
 
+    @contextmanager
+    def given(self, name: str, rows: "pa.Table") -> Iterator[None]:
+        """Let queries read these rows under this name."""
+        self.connection.register(name, rows)
+        yield
+        self.connection.unregister(name)
+
     def insert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Append rows in one statement. They all have the same keys."""
         import pyarrow as pa
 
         if rows:
-            self.connection.register("new_rows", pa.Table.from_pylist(rows))
-            self.execute(f"INSERT INTO {table.name} BY NAME SELECT * FROM new_rows")
-            self.connection.unregister("new_rows")
+            with self.given("new_rows", pa.Table.from_pylist(rows)):
+                self.execute(f"INSERT INTO {table.name} BY NAME SELECT * FROM new_rows")
 
     def delete_ids(self, table: Table, ids: Sequence[str]) -> None:
         import pyarrow as pa
 
-        self.connection.register("old_ids", pa.table({"id": pa.array(ids, pa.string())}))
-        self.execute(f"DELETE FROM {table.name} WHERE id IN (FROM old_ids)")
-        self.connection.unregister("old_ids")
+        with self.given("old_ids", pa.table({"id": pa.array(ids, pa.string())})):
+            self.execute(f"DELETE FROM {table.name} WHERE id IN (FROM old_ids)")
 
     def clear_days(self, table: Table, days: Days) -> None:
         self.execute(f"DELETE FROM {table.name} WHERE day {IN_DAYS}", days=days)

@@ -10,19 +10,22 @@ from freemind_dagster.domain.tweet import DAY_ZONE
 from freemind_dagster.storage import flags
 from freemind_dagster.storage.changes import KNOWN_TWEETS
 from freemind_dagster.storage.customers import CUSTOMERS
-from freemind_dagster.storage.db import Db, Row
+from freemind_dagster.storage.db import ON_DAYS, Days, Db, Row
 from freemind_dagster.storage.tables import INCIDENTS
 
 Spans = Sequence[tuple[int, int]]
-"""The first and last hour of each episode. An episode's number is its place in the list, from 0."""
+"""The first and last hour of each episode. An episode's number is its place in the list, from 0.
+
+A query that takes them also takes `days`, which must hold all the tweets that it reads for them.
+"""
 
 _HOUR = "floor(epoch(created_at) / 3600)::BIGINT"
 _SPANS = """spans AS (SELECT unnest(range(len($firsts::BIGINT[]))) AS episode,
                              unnest($firsts::BIGINT[]) AS first, unnest($lasts::BIGINT[]) AS last)"""
-_INSIDE = f"""{_SPANS}, inside AS NOT MATERIALIZED (
-    FROM {CUSTOMERS} JOIN (SELECT episode, unnest(range(first, last + 1)) AS hour FROM spans) ON hour = {_HOUR})"""
+_INSIDE = f"""{_SPANS}, customers AS NOT MATERIALIZED (FROM {CUSTOMERS} WHERE {ON_DAYS}), inside AS NOT MATERIALIZED (
+    FROM customers JOIN (SELECT episode, unnest(range(first, last + 1)) AS hour FROM spans) ON hour = {_HOUR})"""
 _NOTICE_HOURS_BEFORE, _NOTICE_HOURS_AFTER = 6, 12
-_TEXTS_READ = 400
+TEXTS_READ = 400
 
 
 class Hour(NamedTuple):
@@ -31,12 +34,13 @@ class Hour(NamedTuple):
     day: date
     of_day: int
     authors: int
+    tweets: int = 0
 
 
 def hours(db: Db) -> list[Hour]:
     rows = db.rows(
         f"""SELECT {_HOUR} AS number, min(day) AS day, hour(min(created_at)) AS of_day,
-                   count(DISTINCT author) AS authors
+                   count(DISTINCT author) AS authors, count(*) AS tweets
             FROM {CUSTOMERS} GROUP BY number ORDER BY number"""
     )
     return [Hour(**row) for row in rows]
@@ -46,7 +50,7 @@ def _bounds(spans: Spans) -> dict[str, list[int]]:
     return {"firsts": [first for first, _ in spans], "lasts": [last for _, last in spans]}
 
 
-def facts(db: Db, spans: Spans, notice: WordList) -> list[Row]:
+def facts(db: Db, spans: Spans, notice: WordList, days: Days) -> list[Row]:
     """For each episode in order: its counts, the tweet that most of its customers react to, and an official notice."""
     return db.rows(
         f"""WITH {_INSIDE},
@@ -64,7 +68,7 @@ def facts(db: Db, spans: Spans, notice: WordList) -> list[Row]:
         announcements AS MATERIALIZED (
             SELECT id, created_at, full_text FROM (
                 SELECT *, {flags.SEARCHED} AS searched FROM tweets_enriched
-                WHERE author_kind <> 'customer' AND NOT starts_with(full_text, '@')
+                WHERE {ON_DAYS} AND author_kind <> 'customer' AND NOT starts_with(full_text, '@')
                   AND (author_kind = 'incident' OR in_reply_to IS NULL)
             ) WHERE {flags.has_words("notice")}
         ),
@@ -79,27 +83,29 @@ def facts(db: Db, spans: Spans, notice: WordList) -> list[Row]:
         LEFT JOIN tweets_enriched parent ON parent.id = parent_id ORDER BY episode""",
         **_bounds(spans),
         **flags.parameters({"notice": notice}),
+        days=days,
     )
 
 
-def texts(db: Db, spans: Spans) -> list[Row]:
+def texts(db: Db, spans: Spans, days: Days) -> list[Row]:
     """For each episode in order: its first tweets, and the texts of the customers' tweets that came just before."""
     return db.rows(
         f"""WITH {_INSIDE},
-        ranked AS MATERIALIZED (SELECT id, row_number() OVER (ORDER BY created_at, id) AS rank FROM {CUSTOMERS}),
+        ranked AS MATERIALIZED (SELECT id, row_number() OVER (ORDER BY created_at, id) AS rank FROM customers),
         starts AS (
             SELECT episode, min(rank) AS start, max(rank) AS finish FROM inside JOIN ranked USING (id) GROUP BY episode
         ),
         wanted AS (
             SELECT episode, start,
-                   unnest(range(start - {_TEXTS_READ}, least(start + {_TEXTS_READ}, finish + 1))) AS rank
+                   unnest(range(start - {TEXTS_READ}, least(start + {TEXTS_READ}, finish + 1))) AS rank
             FROM starts
         )
         SELECT list({{id: id, author: author, full_text: full_text, type_probleme: type_probleme}} ORDER BY rank)
                    FILTER (rank >= start) AS during,
                coalesce(list(full_text) FILTER (rank < start), []) AS before
-        FROM wanted JOIN ranked USING (rank) JOIN {CUSTOMERS} USING (id) GROUP BY episode ORDER BY episode""",
+        FROM wanted JOIN ranked USING (rank) JOIN customers USING (id) GROUP BY episode ORDER BY episode""",
         **_bounds(spans),
+        days=days,
     )
 
 
@@ -110,6 +116,12 @@ def replace(db: Db, rows: Sequence[Row]) -> None:
 
 def every(db: Db) -> list[Row]:
     return db.rows("FROM incidents ORDER BY started_at")
+
+
+def unless_parent_on(db: Db, days: Days) -> list[Row]:
+    """The incidents, but for those that react to a tweet of these days."""
+    parents = f"(SELECT id FROM tweets_enriched WHERE {ON_DAYS})"
+    return db.rows(f"FROM incidents ANTI JOIN {parents} ON id = parent_id", days=days)
 
 
 def days_of(incident: Row) -> list[date]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from freemind_dagster.domain.labels import GRAVITY, LABELS, NOT_USEFUL_FORM, VALUES
 from freemind_dagster.domain.rules import MAX_WARNINGS, Rule, flagged
 from freemind_dagster.storage.changes import UNFINISHED_DAYS
-from freemind_dagster.storage.db import IN_DAYS, Days, Db, Row
+from freemind_dagster.storage.db import ON_DAYS, Days, Db, Row
 from freemind_dagster.storage.schema import Column, Table, literal, literals
-from freemind_dagster.storage.tables import CHECKED, CONTEXT, DEDUPED, ENRICHED, LABEL_TABLES, RAW, TABLES
+from freemind_dagster.storage.tables import CHECKED, CONTEXT, DEDUPED, ENRICHED, LABEL_TABLES, RAW, STAGED, TABLES
 
 SCHEMA = "schema"
 
@@ -164,13 +164,21 @@ CORRECTED = {
 }
 
 
+def _on_days(invariant: Invariant) -> str:
+    """The offenders' query over tables that hold only the given days, so that its cost is theirs."""
+    on_days = f"(({ON_DAYS}) OR day IS NULL)"
+    tables = {table.name: on_days for table in (invariant.table, DEDUPED)}
+    if invariant is _FIRST_OCCURRENCE:  # an id's first row may be on any day
+        ids = " UNION ALL ".join(f"SELECT id FROM main.{table.name} WHERE {on_days}" for table in (RAW, STAGED, DEDUPED))
+        tables |= {table.name: f"id IN ({ids})" for table in (RAW, STAGED)}
+    narrowed = ", ".join(f"{name} AS NOT MATERIALIZED (FROM main.{name} WHERE {kept})" for name, kept in tables.items())
+    return f"WITH {narrowed} FROM ({invariant.offenders}) WHERE {on_days}"
+
+
 def breach(db: Db, invariant: Invariant, days: Days | None = None) -> Breach:
     """How many rows of these days (or of all) break an invariant, and up to ten of them."""
-    select = f"SELECT *, count(*) OVER () AS total FROM ({invariant.offenders})"
-    if days is None:
-        rows = db.rows(f"{select} LIMIT 10")
-    else:
-        rows = db.rows(f"{select} WHERE day {IN_DAYS} OR day IS NULL LIMIT 10", days=days)
+    offenders, parameters = (invariant.offenders, {}) if days is None else (_on_days(invariant), {"days": days})
+    rows = db.rows(f"SELECT *, count(*) OVER () AS total FROM ({offenders}) LIMIT 10", **parameters)
     totals = [row.pop("total") for row in rows]
     return Breach(max(totals, default=0), rows)
 

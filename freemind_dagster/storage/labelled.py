@@ -90,21 +90,5 @@ def to_score(db: Db, wanted: Collection[str]) -> list[Row]:
     )
 
 
-def cascade_models(db: Db, wanted: Collection[str]) -> dict[str, tuple[str | None, ...]]:
-    """For those of the tweets that went through a cascade, the model behind each of the five answers."""
-    in_cascade = f"contains(labeller, ' {CASCADE}=')"
-    if not db.value(f"SELECT EXISTS (FROM labels_utile WHERE {in_cascade})"):
-        return {}
-    models = ", ".join(
-        f"if(l_{label}.{label} IS NULL AND l_{label}.error IS NULL, NULL, l_{label}.llm_model)" for label in LABELS
-    )
-    rows = db.rows(
-        f"""SELECT t.id, [{models}] AS models
-            FROM (SELECT id FROM labels_utile WHERE {in_cascade} AND id {_IN_IDS}) t {joined(LABELS)}""",
-        ids=list(wanted),
-    )
-    return {row["id"]: tuple(row["models"]) for row in rows}
-
-
 def _by_id(rows: list[Row]) -> ById:
     return {row["id"]: {label: row[label] for label in LABELS} for row in rows}

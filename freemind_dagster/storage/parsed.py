@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,23 +13,31 @@ from freemind_dagster.storage.tables import TIMESTAMP, TWEET_COLUMNS, columns_of
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_BATCH_ROWS = 20_000
-_BATCH_CHARS = 32_000_000
+# Python's rows become Arrow a few at a time, while they are still in the processor's cache.
+_PIECE_ROWS, _PIECE_CHARS = 256, 4_000_000
+_GROUP_BYTES = 16_000_000
 _UNBOUNDED = ("full_text", "media", "metadata", "extra")
 
 
 def write(path: Path, rows: Iterable[Tweet | RejectedRow]) -> None:
     """Clean and rejected rows share the file: a rejected one has a `reason`."""
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     schema = _schema()
-    with path.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+    with (
+        path.open("wb") as file,
+        pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=False) as writer,
+        ThreadPoolExecutor(1) as other_core,
+    ):
         count = widest = 0
-        for records in _batches(rows):
-            batch = pa.RecordBatch.from_pylist(records, schema)
-            writer.write_batch(batch)
-            count, widest = count + len(batch), max(widest, batch.nbytes // len(batch))
+        writing = None
+        for group in _groups(rows, schema):
+            if writing:
+                writing.result()
+            writing = other_core.submit(writer.write_table, group)
+            count, widest = count + len(group), max(widest, group.nbytes // len(group))
+        if writing:
+            writing.result()
         writer.add_key_value_metadata({"vector_bytes": str(min(count, VECTOR_ROWS) * widest)})
 
 
@@ -49,14 +58,32 @@ def read(path: Path) -> Iterator[Tweet | RejectedRow]:
 
 
 def read_records(path: Path) -> Iterator[dict[str, Any]]:
+    for batch in read_batches(path, 256):
+        yield from batch.to_pylist()
+
+
+def read_batches(path: Path, rows: int) -> Iterator["pa.RecordBatch"]:
     import pyarrow.parquet as pq
 
     with path.open("rb") as file:
-        for batch in pq.ParquetFile(file).iter_batches(batch_size=256):
-            yield from batch.to_pylist()
+        yield from pq.ParquetFile(file, pre_buffer=False).iter_batches(batch_size=rows)
 
 
-def _batches(rows: Iterable[Tweet | RejectedRow]) -> Iterator[list[dict[str, Any]]]:
+def _groups(rows: Iterable[Tweet | RejectedRow], schema: "pa.Schema") -> Iterator["pa.Table"]:
+    import pyarrow as pa
+
+    row_type, group, size = pa.struct(schema), [], 0
+    for records in _pieces(rows):
+        group.append(pa.RecordBatch.from_struct_array(pa.array(records, row_type)))
+        size += group[-1].get_total_buffer_size()
+        if size >= _GROUP_BYTES:
+            yield pa.Table.from_batches(group)
+            group, size = [], 0
+    if group:
+        yield pa.Table.from_batches(group)
+
+
+def _pieces(rows: Iterable[Tweet | RejectedRow]) -> Iterator[list[dict[str, Any]]]:
     batch: list[dict[str, Any]] = []
     chars = 0
     for position, row in enumerate(rows, start=1):
@@ -64,8 +91,9 @@ def _batches(rows: Iterable[Tweet | RejectedRow]) -> Iterator[list[dict[str, Any
         if record.get("extra") is not None:
             record["extra"] = json.dumps(record["extra"], ensure_ascii=False)
         batch.append(record)
-        chars += sum(len(record.get(name) or "") for name in _UNBOUNDED)
-        if len(batch) >= _BATCH_ROWS or chars >= _BATCH_CHARS:
+        for name in _UNBOUNDED:
+            chars += len(record.get(name) or "")
+        if len(batch) >= _PIECE_ROWS or chars >= _PIECE_CHARS:
             yield batch
             batch, chars = [], 0
     if batch:

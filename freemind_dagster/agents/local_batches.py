@@ -1,0 +1,55 @@
+"""The built-in labeller on whole columns. It needs no home, so it can run in another process or on another machine."""
+
+import json
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from freemind_dagster.classifier.features import Array
+from freemind_dagster.classifier.model import Known, Model, decide
+from freemind_dagster.domain.answers import LEAST_PROBABILITY, Question
+from freemind_dagster.domain.labels import FIRST_LABELS, VALUES, Label
+
+READS = ("id", "day", "input_hash", "full_text", "ctx_before", *FIRST_LABELS)
+"""The columns of a batch of questions that it uses. The four labels are there for A5."""
+
+# Enough to spread numpy's overhead, while the features' arrays stay at a few megabytes.
+_AT_A_TIME = 1024
+_STEPS = 10_000
+_NUMBERS = pa.array([repr(step / _STEPS) for step in range(_STEPS + 1)])
+
+_model = lru_cache(maxsize=1)(Model.from_bytes)
+
+
+def label_batch(weights: bytes, questions: pa.RecordBatch, labels: Sequence[Label]) -> pa.RecordBatch:
+    """For each label, the columns `<label>`, `<label>_confidence` and `<label>_probabilities`.
+
+    A5 reads the answers given in this call, or else those that came with the questions.
+    """
+    model = _model(weights)
+    texts = zip(questions["full_text"].to_pylist(), questions["ctx_before"].to_pylist(), strict=True)
+    tweets = [Question("", text, parent) for text, parent in texts]
+    cues = np.vstack([model.cues(tweets[start : start + _AT_A_TIME]) for start in range(0, len(tweets), _AT_A_TIME)])
+    columns = {name: questions[name] for name in questions.schema.names if name not in ("full_text", "ctx_before")}
+    for label in labels:
+        known: Sequence[Known] = ()
+        if label == "score_gravite":
+            known = pa.table({first: columns[first] for first in FIRST_LABELS}).to_pylist()
+        prediction = decide(label, model.heads[label], cues, known)
+        columns[label] = pa.array(VALUES[label]).take(prediction.codes)
+        columns[f"{label}_confidence"] = pa.array(prediction.confidences, pa.float64())
+        columns[f"{label}_probabilities"] = _likely(label, prediction.probabilities)
+    return pa.record_batch(columns)
+
+
+def _likely(label: Label, probabilities: Array) -> pa.Array:
+    """Each row as a JSON object of its likely values."""
+    keys = pa.array([json.dumps({value: 0})[1:-2] for value in VALUES[label]])
+    kept = probabilities >= LEAST_PROBABILITY
+    numbers = _NUMBERS.take(np.rint(probabilities[kept].astype(np.float64) * _STEPS).astype(np.int32))
+    entries = pc.binary_join_element_wise(keys.take(np.nonzero(kept)[1]), numbers, "")
+    rows = pa.ListArray.from_arrays(np.append(0, kept.sum(axis=1).cumsum()).astype(np.int32), entries)
+    return pc.binary_join_element_wise("{", pc.binary_join(rows, ", "), "}", "")

@@ -1,0 +1,54 @@
+"""Batches spread over this machine's cores."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any, TypeVar
+
+from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.storage.db import CORES
+
+Batch, Result = TypeVar("Batch"), TypeVar("Result")
+
+_WATCH_SECONDS = 1
+
+
+def spread(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> Generator[Result, None, None]:
+    """`map`, in other processes, which end with it."""
+    # Unlike the standard library's pool, it doesn't run the caller's main script again in each process.
+    from loky import BrokenProcessPool, ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(CORES, initializer=_follow, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"})
+    try:
+        yield from in_order((pool.submit(work, batch) for batch in batches), lambda: 2 * CORES, lambda f: f.result())
+    except BrokenProcessPool as error:
+        raise FreeMindError(
+            "A labelling process was killed, most likely for lack of memory. Free some, and run again."
+        ) from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def in_order(futures: Iterator[Any], ahead: Callable[[], int], result: Callable[[Any], Result]) -> Iterator[Result]:
+    """The results of `futures`, which is read only so far ahead: the batches need not fit in memory together."""
+    started: deque[Any] = deque()
+    for future in futures:
+        started.append(future)
+        while len(started) > ahead():
+            yield result(started.popleft())
+    while started:
+        yield result(started.popleft())
+
+
+def _follow(parent: int) -> None:
+    """A process leaves Ctrl-C to its parent, and ends when the parent is killed."""
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

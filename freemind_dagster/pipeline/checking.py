@@ -1,7 +1,9 @@
 """The checker's step."""
 
 import json
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from freemind_dagster.domain.labels import AGENT, LABELS
 from freemind_dagster.domain.trace import InvalidOutput
@@ -13,6 +15,9 @@ from freemind_dagster.storage import checked
 from freemind_dagster.storage.db import Days, Row
 from freemind_dagster.storage.tables import CHECKED
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 _CONTEXT = ("text_start", "ctx_before", "parent_author", "retweeted_author", "ref_authors", "ref_texts")
 
 
@@ -21,23 +26,24 @@ def check_labels(run: Run, days: Days) -> None:
     with run.step(CHECKED.name, days) as db:
         db.clear_days(CHECKED, days)
         for cases in checked.cases(db, days):
-            facts = (facts_of_case(case, accounts) for case in cases.select(_CONTEXT).to_pylist())
             places: dict[tuple[str, Facts], int] = {}
-            keys = zip(cases["answers"].to_pylist(), facts, strict=True)
+            keys = zip(cases["answers"].to_pylist(), _facts(cases, accounts), strict=True)
             verdict_of = [places.setdefault(key, len(places)) for key in keys]
             checked.store(db, cases, [_verdict(*key) for key in places], verdict_of)
 
 
-def facts_of_case(case: Row, accounts: Accounts) -> Facts:
-    return facts_of(
-        accounts,
-        full_text=case["text_start"],
-        ctx_before=case["ctx_before"],
-        parent_author=case["parent_author"],
-        retweeted_author=case["retweeted_author"],
-        ref_authors=case["ref_authors"],
-        ref_texts=case["ref_texts"],
-    )
+def _facts(cases: "pa.Table", accounts: Accounts) -> Iterator[Facts]:
+    columns = (cases[name].to_numpy() for name in _CONTEXT)
+    for text, parent, parent_author, retweeted_author, ref_authors, ref_texts in zip(*columns, strict=True):
+        yield facts_of(
+            accounts,
+            full_text=text,
+            ctx_before=parent,
+            parent_author=parent_author,
+            retweeted_author=retweeted_author,
+            ref_authors=None if ref_authors is None else list(ref_authors),
+            ref_texts=None if ref_texts is None else list(ref_texts),
+        )
 
 
 @lru_cache(maxsize=20_000)  # a million tweets have only a few thousand distinct cases

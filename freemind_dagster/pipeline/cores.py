@@ -45,6 +45,7 @@ def in_order(futures: Iterator[Any], ahead: Callable[[], int], result: Callable[
 
 def _follow(parent: int) -> None:
     """A process leaves Ctrl-C to its parent, and ends when the parent is killed."""
+
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(_WATCH_SECONDS)

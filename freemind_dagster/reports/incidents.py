@@ -20,7 +20,9 @@ _OUTAGE_SHARE, _OUTAGE_SHARE_UNDER_ADVERT = 0.5, 0.75
 _REACTION_SHARE = 1 / 3
 
 
-def find(db: Db, gap_days: int, min_authors: int, notice: WordList, changed: Collection[date] | None = None) -> list[Row]:
+def find(
+    db: Db, gap_days: int, min_authors: int, notice: WordList, changed: Collection[date] | None = None
+) -> list[Row]:
     """The rows of `incidents`, from all of `tweets_enriched`.
 
     Given the days that have `changed` since the table was filled, an episode far from them keeps its description.

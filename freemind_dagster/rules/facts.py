@@ -7,7 +7,7 @@ from typing import NamedTuple
 from freemind_dagster.domain.text import decode, retweeted_handle
 from freemind_dagster.domain.tweet import Accounts, handle_key
 
-_INCIDENT_WORDING = re.compile(r"\b(?:pannes?|incidents?|ruptures?\s+(?:de\s+)?fibres?)\b", re.IGNORECASE)
+_INCIDENT_WORDING = re.compile(r"(?=[pir])\b(?:pannes?|incidents?|ruptures?\s+(?:de\s+)?fibres?)\b", re.IGNORECASE)
 
 
 class Facts(NamedTuple):

@@ -9,7 +9,7 @@ from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
 from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.storage import flags, slices
 from freemind_dagster.storage.changes import KNOWN_TWEETS
-from freemind_dagster.storage.db import Days, Db, Row
+from freemind_dagster.storage.db import ON_DAYS, Days, Db, Row
 from freemind_dagster.storage.labels import HANDLE_KEY, joined
 from freemind_dagster.storage.reviews import DECISIONS
 from freemind_dagster.storage.slices import sliced
@@ -18,7 +18,9 @@ from freemind_dagster.storage.tables import CHECKED, CONTEXT, DEDUPED, ENRICHED
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_ANSWERS = ", ".join(f"[to_json(l_{label}.{label}), to_json(l_{label}.error), to_json(l_{label}.raw_answer)]" for label in LABELS)
+_ANSWERS = ", ".join(
+    f"[to_json(l_{label}.{label}), to_json(l_{label}.error), to_json(l_{label}.raw_answer)]" for label in LABELS
+)
 _MODELS = ", ".join(
     f"if(l_{label}.{label} IS NULL AND l_{label}.error IS NULL, NULL, l_{label}.llm_model)" for label in LABELS
 )
@@ -55,11 +57,11 @@ REVIEW_TRACE = f"""to_json({{review: {{
 _AUTHOR_KIND = f"""CASE WHEN list_contains($operators::VARCHAR[], {HANDLE_KEY}) THEN 'operator'
     WHEN list_contains($announcers::VARCHAR[], {HANDLE_KEY}) THEN 'incident' ELSE 'customer' END"""
 
-# The thread is looked up before the author: only then does the scan skip the blocks that hold no reply to the slice.
+# The thread is looked up before the author: only then does the scan skip the blocks that hold no reply to these days.
 _REPLIES = f"""
 WITH thread AS MATERIALIZED (
     SELECT id, in_reply_to, created_at, screen_name, full_text FROM {KNOWN_TWEETS}
-    WHERE in_reply_to IN (SELECT id FROM {sliced(DEDUPED)})
+    WHERE in_reply_to IN (SELECT id FROM deduped_tweets WHERE {ON_DAYS})
 )
 SELECT in_reply_to AS id, min(created_at) AS first_reply_at,
        if(bool_and({flags.has_words("redirect")} AND NOT {flags.has_words("help")}), 'redirect', 'help') AS reply_kind
@@ -67,6 +69,8 @@ FROM (SELECT in_reply_to, created_at, {flags.SEARCHED} AS searched FROM thread
       WHERE {_AUTHOR_KIND} = 'operator' AND in_reply_to <> id)
 GROUP BY in_reply_to
 """
+_FLAGGED = f"""FROM ({flags.flagged(f"deduped_tweets WHERE {ON_DAYS} AND {_AUTHOR_KIND} = 'customer'")})
+WHERE len(flags) > 0"""
 
 # The five label tables are narrowed first, so that no join has to hold their rows beside the texts.
 _ENRICHED = f"""
@@ -77,9 +81,7 @@ WITH provenance AS MATERIALIZED (
            {_distinct("prompt_version")} AS prompt_version,
            greatest({", ".join(f"l_{label}.run_id" for label in LABELS)}) AS run_id
     FROM {sliced(CHECKED)} t {joined(LABELS, in_slice=True)}
-),
-replies AS MATERIALIZED ({_REPLIES}),
-flagged AS MATERIALIZED ({flags.flagged(f"{sliced(DEDUPED)} WHERE {_AUTHOR_KIND} = 'customer'")})
+)
 SELECT t.* EXCLUDE (import_id, position), c.ctx_before, c.ctx_after, c.ctx_refs,
        {", ".join(f"coalesce(r.{label}, k.{label}) AS {label}" for label in LABELS)},
        if(r.id IS NULL, k.checker_status, 'ok') AS checker_status,
@@ -99,8 +101,7 @@ def cases(db: Db, days: Days) -> Iterator["pa.Table"]:
 
     `answers` is a JSON pair: each agent's value, error and raw answer; and after a cascade, each answer's model.
     """
-    for piece in slices.slices(db, days):
-        yield db.arrow(_CASES, **piece)
+    return slices.results(db, _CASES, days)
 
 
 def store(db: Db, cases: "pa.Table", verdicts: Sequence[Row], verdict_of: Sequence[int]) -> None:
@@ -114,6 +115,9 @@ def store(db: Db, cases: "pa.Table", verdicts: Sequence[Row], verdict_of: Sequen
 
 
 def enrich(db: Db, days: Days, accounts: Accounts, lists: Mapping[str, WordList]) -> None:
-    used = {name: lists[name] for name in (*FLAGS, "redirect", "help")}
     handles = {"operators": sorted(accounts.operator), "announcers": sorted(accounts.incident)}
-    slices.replace(db, ENRICHED, _ENRICHED, days, **handles, **flags.parameters(used))
+    # Searching the texts is the slow part, and gives little: it is done for all the slices at once, on every core.
+    for name, select, used in (("replies", _REPLIES, ("redirect", "help")), ("flagged", _FLAGGED, FLAGS)):
+        patterns = flags.parameters({one: lists[one] for one in used})
+        db.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS {select}", days=days, **handles, **patterns)
+    slices.replace(db, ENRICHED, _ENRICHED, days, **handles)

@@ -24,7 +24,7 @@ ON_DAYS = f"day BETWEEN list_min($days::DATE[]) AND list_max($days::DATE[]) AND 
 # Each core takes memory, and beyond this many a run waits for its single-threaded parts.
 CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
 # FreeMind never downloads an extension. Large joins spill to disk instead of taking the machine's memory.
-MEMORY_MB = 1200
+MEMORY_MB = 1000
 CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": f"{MEMORY_MB}MB", "threads": CORES}
 
 

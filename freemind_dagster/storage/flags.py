@@ -4,10 +4,12 @@ from collections.abc import Mapping
 
 from freemind_dagster.domain.flags import FLAGS, WordList
 
+# Composing accents is slow, and few texts have any that stand apart.
+_COMPOSED = r"if(regexp_matches(full_text, '[\x{300}-\x{36f}]'), nfc_normalize(full_text), full_text)"
 # A copy of `full_text` as the lists' patterns want it: in lower case, without links or escapes, its symbols set apart.
-SEARCHED = r"""' ' || regexp_replace(
-    lower(nfc_normalize(regexp_replace(full_text, 'https?://[^\s\\]+|\\[nr]|&(?:amp|gt|lt);', ' ', 'g'))),
-    '[\x{2101}-\x{10ffff}]', ' \0 ', 'g') || ' '"""
+SEARCHED = rf"""' ' || regexp_replace(
+    lower(regexp_replace({_COMPOSED}, 'https?://[^\s\\]+|\\[nr]|&(?:amp|gt|lt);', ' ', 'g')),
+    '[\x{{2101}}-\x{{10ffff}}]', ' \0 ', 'g') || ' '"""
 
 
 def _without_exceptions(name: str) -> str:

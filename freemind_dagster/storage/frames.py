@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from freemind_dagster.storage.db import IN_DAYS, Days, Db
+from freemind_dagster.storage.db import ON_DAYS, Days, Db
 from freemind_dagster.storage.schema import Column, Table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROWS = 500_000
+_ROWS = 250_000
 
 
 def constrained(table: Table) -> list[Column]:
@@ -17,13 +17,13 @@ def constrained(table: Table) -> list[Column]:
 
 
 def frames(db: Db, table: Table, days: Days) -> Iterator["pd.DataFrame"]:
-    """The constrained columns, in pieces. Of a free text only its presence is checked, so its start is enough."""
+    """The constrained columns, in pieces. Of a free text, only its presence is checked."""
     columns = [
-        f"left({column.name}::VARCHAR, 8) AS {column.name}"
+        f"if({column.name} IS NULL, NULL, 1) AS {column.name}"
         if column.type in ("VARCHAR", "JSON") and not (column.values or column.pattern)
         else column.name
         for column in constrained(table)
     ]
-    select = f"SELECT {', '.join(columns)} FROM {table.name} WHERE day {IN_DAYS} OR day IS NULL"
+    select = f"SELECT {', '.join(columns)} FROM {table.name} WHERE ({ON_DAYS}) OR day IS NULL"
     for batch in db.batches(select, _ROWS, days=days):
-        yield batch.to_pandas()
+        yield batch.to_pandas(date_as_object=False)

@@ -9,7 +9,7 @@ from freemind_dagster.domain.rules import MAX_WARNINGS, Rule, flagged
 from freemind_dagster.storage.changes import UNFINISHED_DAYS
 from freemind_dagster.storage.db import ON_DAYS, Days, Db, Row
 from freemind_dagster.storage.schema import Column, Table, literal, literals
-from freemind_dagster.storage.tables import CHECKED, CONTEXT, DEDUPED, ENRICHED, LABEL_TABLES, RAW, STAGED, TABLES
+from freemind_dagster.storage.tables import CHECKED, CONTEXT, DEDUPED, ENRICHED, ID, LABEL_TABLES, RAW, STAGED, TABLES
 
 SCHEMA = "schema"
 
@@ -21,6 +21,8 @@ class Invariant:
     description: str
     offenders: str
     """A query for the rows that break it, with their `id` and `day`."""
+    shortcut: str = "false"
+    """A condition on whole tables that is quicker to compute, and true only when no row breaks it."""
 
 
 class Breach(NamedTuple):
@@ -30,6 +32,11 @@ class Breach(NamedTuple):
 
 def _where(table: Table, fault: str, shown: str = ", ".join(LABELS)) -> str:
     return f"SELECT id, day, {shown} FROM {table.name} WHERE {fault}"
+
+
+def _same(first: str, second: str, columns: str) -> str:
+    """Whether two tables have the same rows in any order. Different ones pass about once in 2^64."""
+    return " = ".join(f"(SELECT (count(*), sum(hash(hash({columns})))) FROM {rows})" for rows in (first, second))
 
 
 def _one_row_per_tweet(table: Table) -> Invariant:
@@ -43,6 +50,7 @@ def _one_row_per_tweet(table: Table) -> Invariant:
             FROM (SELECT id, day, count(*) AS n FROM {table.name} GROUP BY ALL)
             FULL JOIN (SELECT id, day, true AS is_tweet FROM deduped_tweets) USING (id, day)
             WHERE n > 1 OR is_tweet IS NULL OR (n IS NULL AND day NOT IN {waiting})""",
+        _same(table.name, DEDUPED.name, "id, day"),
     )
 
 
@@ -75,27 +83,29 @@ def _final_labels(table: Table) -> Iterator[Invariant]:
 
 
 _WARNINGS = f"len(list_intersect(rules_fired, [{literals(flagged('warn'))}]))"
+_WRONG_STATUS = f"""checker_status IS DISTINCT FROM CASE
+        WHEN list_has_any(rules_fired, [{literals(flagged("fail"))}]) THEN 'fail'
+        WHEN {_WARNINGS} > 0 THEN 'warn' ELSE 'ok' END
+    OR ({_WARNINGS} > {MAX_WARNINGS}) <> list_contains(rules_fired, '{Rule.TOO_MANY_WARNINGS.name}')
+    OR to_json(rules_fired)::VARCHAR IS DISTINCT FROM (a2a_trace -> 'rules_fired')::VARCHAR"""
 _STATUS = Invariant(
     CHECKED,
     "status_matches_flags",
     "The status is the worst flag of the rules that fired.",
-    _where(
-        CHECKED,
-        f"""checker_status IS DISTINCT FROM CASE
-                WHEN list_has_any(rules_fired, [{literals(flagged("fail"))}]) THEN 'fail'
-                WHEN {_WARNINGS} > 0 THEN 'warn' ELSE 'ok' END
-            OR ({_WARNINGS} > {MAX_WARNINGS}) <> list_contains(rules_fired, '{Rule.TOO_MANY_WARNINGS.name}')
-            OR to_json(rules_fired)::VARCHAR IS DISTINCT FROM (a2a_trace -> 'rules_fired')::VARCHAR""",
-        "checker_status, rules_fired",
-    ),
+    _where(CHECKED, _WRONG_STATUS, "checker_status, rules_fired"),
+    f"""NOT EXISTS (
+            WITH verdicts AS MATERIALIZED (SELECT DISTINCT checker_status, rules_fired, a2a_trace FROM checked_labels)
+            FROM verdicts WHERE {_WRONG_STATUS})""",
 )
+_IMPORTED = "(FROM raw_tweets UNION ALL FROM staged_tweets)"
+_RANK = "(import_id::HUGEINT << 64) + position"
 _FIRST_OCCURRENCE = Invariant(
     DEDUPED,
     "first_occurrence_wins",
     "Each imported id is there once, as its first row, with the same text.",
-    """WITH firsts AS (
+    f"""WITH firsts AS (
            SELECT id, min((import_id, position, day, hash(full_text))) AS first
-           FROM (FROM raw_tweets UNION ALL FROM staged_tweets) GROUP BY id
+           FROM {_IMPORTED} GROUP BY id
        )
        SELECT id, coalesce(day, first[3]) AS day
        FROM firsts
@@ -103,6 +113,12 @@ _FIRST_OCCURRENCE = Invariant(
        WHERE CASE WHEN day IS NULL
                   THEN first[3] NOT IN (SELECT day FROM pending_steps WHERE step = 'deduped_tweets')
                   ELSE first IS DISTINCT FROM (import_id, position, day, text) END""",
+    _same(
+        f"""(SELECT *, hash(full_text) AS text FROM {_IMPORTED}
+             WHERE {_RANK} IN (SELECT min({_RANK}) FROM {_IMPORTED} GROUP BY id))""",
+        "(SELECT *, hash(full_text) AS text FROM deduped_tweets)",
+        "id, import_id, position, day, text",
+    ),
 )
 _TEXT_UNCHANGED = Invariant(
     ENRICHED,
@@ -110,6 +126,7 @@ _TEXT_UNCHANGED = Invariant(
     "full_text is the imported text.",
     """SELECT id, day FROM (SELECT id, day, hash(full_text) AS text FROM tweets_enriched)
        ANTI JOIN (SELECT id, hash(full_text) AS text FROM deduped_tweets) USING (id, text)""",
+    _same(ENRICHED.name, DEDUPED.name, "id, full_text"),
 )
 _VERDICT = ", ".join((*LABELS, "checker_status"))
 _LABELS_UNCHANGED = Invariant(
@@ -137,12 +154,16 @@ def _declared(table: Table) -> Invariant:
     """The rows' part of a table's suite, in SQL, so that publishing can recheck it on every day at once."""
     faults = " OR ".join(fault for column in table.columns for fault in _column_faults(column))
     key = ", ".join(table.key)
+    # A table that has the ids of `deduped_tweets` has ids as sound as those, which are checked in full.
+    others = " OR ".join(fault for column in table.columns if column is not ID for fault in _column_faults(column))
+    shortcut = f"{_same(table.name, DEDUPED.name, 'id')} AND NOT EXISTS (FROM {table.name} WHERE {others})"
     return Invariant(
         table,
         SCHEMA,
         "The columns, their types and their values are as declared, and the key is unique.",
         f"""SELECT id, day FROM {table.name} WHERE {faults} UNION ALL
             SELECT min(id), min(day) FROM {table.name} GROUP BY {key} HAVING count(*) > 1""",
+        "false" if table in (RAW, DEDUPED) else shortcut,
     )
 
 
@@ -169,7 +190,9 @@ def _on_days(invariant: Invariant) -> str:
     on_days = f"(({ON_DAYS}) OR day IS NULL)"
     tables = {table.name: on_days for table in (invariant.table, DEDUPED)}
     if invariant is _FIRST_OCCURRENCE:  # an id's first row may be on any day
-        ids = " UNION ALL ".join(f"SELECT id FROM main.{table.name} WHERE {on_days}" for table in (RAW, STAGED, DEDUPED))
+        ids = " UNION ALL ".join(
+            f"SELECT id FROM main.{table.name} WHERE {on_days}" for table in (RAW, STAGED, DEDUPED)
+        )
         tables |= {table.name: f"id IN ({ids})" for table in (RAW, STAGED)}
     narrowed = ", ".join(f"{name} AS NOT MATERIALIZED (FROM main.{name} WHERE {kept})" for name, kept in tables.items())
     return f"WITH {narrowed} FROM ({invariant.offenders}) WHERE {on_days}"
@@ -199,7 +222,9 @@ def faults(db: Db) -> list[str]:
     """Every blocking check that the whole database fails, in words."""
     if altered := [table.name for table in TABLES.values() if not has_declared_columns(db, table)]:
         return [f"{name}: {SCHEMA} (its columns are not the declared ones)" for name in altered]
-    breaches = ((invariant, breach(db, invariant)) for invariant in BLOCKING)
+    breaches = (
+        (invariant, breach(db, invariant)) for invariant in BLOCKING if not db.value(f"SELECT {invariant.shortcut}")
+    )
     return [
         f"{invariant.table.name}: {invariant.name} (rows at fault: {rows}, such as id {samples[0]['id']})"
         for invariant, (rows, samples) in breaches

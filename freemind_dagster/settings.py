@@ -3,6 +3,7 @@
 import difflib
 import json
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -46,10 +47,12 @@ class Settings(BaseSettings):
     )
 
     backend: Literal["local", "ollama", "openai"] = Field("local", description="Who labels the tweets.")
-    base_url: str | None = Field(None, description="The model server's address. For openai it ends in /v1.")
+    base_url: str | None = Field(
+        None, description="The model server's address, or several with commas. For openai it ends in /v1."
+    )
     model: str | None = Field(None, description="The model's name on the server.")
     mode: Literal["agents", "fused"] = Field("agents", description="One request per agent, or one per tweet.")
-    concurrency: int = Field(4, ge=1, le=1024, description="How many requests are in flight.")
+    concurrency: int = Field(4, ge=1, le=1024, description="How many requests are in flight to each server.")
     api_key: SecretStr | None = Field(None, exclude=True, repr=False, description="The model server's key.")
     agent_models: str | None = Field(
         None, description="In agents mode, other models for some agents, such as A3=mistral:7b,A5=mistral:7b."
@@ -65,6 +68,7 @@ class Settings(BaseSettings):
     cascade: float | None = Field(
         None, gt=0, lt=1, description="Let the built-in labeller answer where it agrees this well with the LLM."
     )
+    dask_address: str | None = Field(None, description="A Dask scheduler whose workers do the labelling.")
     examples: int = Field(0, ge=0, le=20, description="How many similar reviewed tweets an LLM agent is shown.")
 
     gap_days: int = Field(7, ge=1, description="This many days with no customer tweet are a gap in the export.")
@@ -119,17 +123,32 @@ class Settings(BaseSettings):
             raise ValueError(f"{value!r} is not a time zone; use a name such as Europe/Paris or UTC") from None
         return value
 
+    @field_validator("base_url", mode="before")
+    @classmethod
+    def _list_of_urls(cls, value: Any) -> Any:
+        if isinstance(value, str) and value.lstrip().startswith("["):
+            value = json.loads(value)
+        return ",".join(map(str, value)) if isinstance(value, list | tuple) else value
+
     @field_validator("base_url")
     @classmethod
-    def _plain_url(cls, value: str | None) -> str | None:
+    def _plain_urls(cls, value: str | None) -> str | None:
         if value is None:
             return None
-        parts = urlsplit(value)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise ValueError("give an address such as http://127.0.0.1:11434")
-        if parts.username or parts.password or parts.query or parts.fragment:
-            raise ValueError(f"the address is stored with each run, so pass the key in {PREFIX}API_KEY")
-        return value.rstrip("/")
+        urls = split_urls(value)
+        for parts in map(urlsplit, urls):
+            if parts.scheme not in ("http", "https") or not parts.hostname or "," in parts.netloc:
+                raise ValueError("give an address such as http://127.0.0.1:11434, or several with commas")
+            if parts.username or parts.password or parts.query or parts.fragment:
+                raise ValueError(f"the address is stored with each run, so pass the key in {PREFIX}API_KEY")
+        return ",".join(dict.fromkeys(url.rstrip("/") for url in urls))
+
+    @field_validator("dask_address")
+    @classmethod
+    def _scheduler_address(cls, value: str | None) -> str | None:
+        if value and not re.fullmatch(r"([a-z]+://)?[^\s/@]+:\d{1,5}/?", value):
+            raise ValueError("give a scheduler's address and port, such as tcp://127.0.0.1:8786")
+        return value.rstrip("/") if value else None
 
     @field_validator("webhook_url")
     @classmethod
@@ -170,6 +189,11 @@ def _models_by_label(pairs: str) -> dict[Label, str]:
             raise ValueError(f"{pair.strip()!r} is not an agent (A1 to A5) and a model, such as A3=mistral:7b")
         models[labels[agent.lower()]] = model
     return models
+
+
+def split_urls(urls: str) -> list[str]:
+    """A comma may also be part of a path, so it separates only what looks like another address."""
+    return re.split(r"[\s,]+(?=\w+://|[\w.-]+:\d)", urls.strip(", \t\n"))
 
 
 def flag(name: str) -> str:

@@ -10,7 +10,7 @@ from freemind_dagster.agents.record import MOST_ATTEMPTS, Record
 from freemind_dagster.agents.team import SCORE, Agent
 from freemind_dagster.backends.chat import ChatRequest, Completion, Message
 from freemind_dagster.backends.faults import CrashedError, RefusedError, TooLongError
-from freemind_dagster.backends.server import ModelServer
+from freemind_dagster.backends.server import Server
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.labels import Label
 from freemind_dagster.storage.answers import AnswerStore
@@ -46,7 +46,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class Asker:
-    server: ModelServer
+    server: Server
     memory: Memory
     answer_tokens: int
     with_examples: Callable[[Question], Question]

@@ -1,12 +1,25 @@
 """Which labeller the settings ask for."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 from freemind_dagster.agents.interface import Labeller
 from freemind_dagster.classifier.store import ModelStore
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 
+if TYPE_CHECKING:
+    from freemind_dagster.backends.server import Endpoint, Server
+    from freemind_dagster.backends.usage import Usage
 
-def choose_labeller(settings: Settings, home: Home, *, relabel: bool = False) -> Labeller:
+
+def choose_labeller(
+    settings: Settings,
+    home: Home,
+    *,
+    relabel: bool = False,
+    connect: "Callable[[Endpoint, Usage], Server] | None" = None,
+) -> Labeller:
     if settings.backend == "local":
         from freemind_dagster.agents.local import LocalLabeller
 
@@ -14,7 +27,7 @@ def choose_labeller(settings: Settings, home: Home, *, relabel: bool = False) ->
     from freemind_dagster.agents.llm import LlmLabeller
     from freemind_dagster.agents.teaching import reviewed
 
-    llm = LlmLabeller(settings, home.journal, relabel, lambda: reviewed(home, settings.accounts))
+    llm = LlmLabeller(settings, home.journal, relabel, lambda: reviewed(home, settings.accounts), connect)
     if settings.cascade is None:
         return llm
     from freemind_dagster.agents.cascade.labeller import CascadeLabeller

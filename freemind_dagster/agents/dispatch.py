@@ -39,7 +39,6 @@ class Dispatcher:
 
     def __init__(self, team: Team, asker: Asker, labels: Sequence[Label], stand_in: StandIn | None = None) -> None:
         self._team, self._asker, self._labels, self._stand_in = team, asker, labels, stand_in
-        self._concurrency = asker.server.endpoint.concurrency
         self._threads: list[threading.Thread] = []
         self._finished: SimpleQueue[_Tweet | Exception] = SimpleQueue()
         self._changed = threading.Condition()  # guards what follows, and the tweets
@@ -67,24 +66,17 @@ class Dispatcher:
             )
 
     def _stream(self, questions: Iterator[Question]) -> Iterator[_Tweet]:
-        pending, room = 0, read_ahead(self._concurrency)
+        pending = 0
         while True:
-            for question in islice(questions, room - pending):
+            concurrency = self._asker.server.concurrency  # a cluster's changes with its workers
+            for question in islice(questions, max(read_ahead(concurrency) - pending, 0)):
                 pending += 1
                 with self._changed:
                     self._advance(_Tweet(question))
-                # Started as needed: a few tweets shouldn't cost a thousand threads.
-                while len(self._threads) < min(self._concurrency, pending * len(self._labels)):
-                    thread = threading.Thread(target=self._work, name="freemind-request", daemon=True)
-                    thread.start()
-                    self._threads.append(thread)
+                self._start_threads(min(concurrency, pending * len(self._labels)))
             if not pending:
                 return
-            yield self._next_finished()
-            pending -= 1
-
-    def _next_finished(self) -> _Tweet:
-        while True:
+            self._start_threads(min(concurrency, pending * len(self._labels)))
             try:
                 outcome = self._finished.get(timeout=_WATCH_SECONDS)
             except Empty:
@@ -92,7 +84,15 @@ class Dispatcher:
                 continue
             if isinstance(outcome, Exception):
                 raise outcome
-            return outcome
+            yield outcome
+            pending -= 1
+
+    def _start_threads(self, count: int) -> None:
+        """As needed: a few tweets shouldn't cost a thousand threads."""
+        while len(self._threads) < count:
+            thread = threading.Thread(target=self._work, name="freemind-request", daemon=True)
+            thread.start()
+            self._threads.append(thread)
 
     def _advance(self, tweet: _Tweet) -> None:
         tasks = [] if tweet.put_off else self._team.next_tasks(tweet.question, self._labels, tweet.answers)

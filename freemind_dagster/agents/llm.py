@@ -9,7 +9,8 @@ from freemind_dagster.agents.asking import Asker, Memory
 from freemind_dagster.agents.dispatch import Dispatcher
 from freemind_dagster.agents.interface import Answered
 from freemind_dagster.agents.team import StandIn, Team
-from freemind_dagster.backends.server import Endpoint, ModelServer
+from freemind_dagster.backends.pool import open_server
+from freemind_dagster.backends.server import Endpoint, Server
 from freemind_dagster.backends.usage import Usage
 from freemind_dagster.classifier.examples import Example
 from freemind_dagster.domain.answers import Question
@@ -23,7 +24,7 @@ class LlmLabeller:
     """A `Labeller` for one run. Making one checks the settings and the prompts, and touches nothing else.
 
     With `retry_invalid`, the invalid answers that earlier runs stored are asked again. `reviewed` gives the tweets
-    that may be shown as examples.
+    that may be shown as examples. `connect` replaces the direct connection to the servers.
     """
 
     costly = True
@@ -34,8 +35,10 @@ class LlmLabeller:
         journal: Journal,
         retry_invalid: bool = False,
         reviewed: Callable[[], Sequence[Example]] = tuple,
+        connect: Callable[[Endpoint, Usage], Server] | None = None,
     ) -> None:
-        self.endpoint = Endpoint.of(settings)
+        self.endpoint = Endpoint.of(settings, url_needed=not settings.dask_address)
+        self._connect = connect or open_server
         self.team = Team(settings)
         self.model = self.team.models
         self.prompt_version = self.team.version
@@ -53,7 +56,7 @@ class LlmLabeller:
         self, questions: Iterable[Question], labels: Sequence[Label], stand_in: StandIn | None = None
     ) -> Generator[Answered, None, None]:
         with self.memory() as memory:
-            asker = Asker(ModelServer(self.endpoint, self._usage), memory, self._answer_tokens, self.with_examples)
+            asker = Asker(self._connect(self.endpoint, self._usage), memory, self._answer_tokens, self.with_examples)
             yield from Dispatcher(self.team, asker, labels, stand_in).run(questions)
 
     def usage(self) -> Mapping[str, float | None]:

@@ -1,1 +1,1 @@
-"""Talks to a model server. `server.ModelServer` is the way in; nothing here knows about tweets or labels."""
+"""Talks to model servers. `pool.open_server` is the way in; nothing here knows about tweets or labels."""

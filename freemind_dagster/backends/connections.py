@@ -16,6 +16,8 @@ import httpx
 from freemind_dagster.backends.faults import Fault, StoppedError, server_message
 from freemind_dagster.domain.errors import InputError
 
+SHORTEST_SECRET = 8
+
 _CONNECT_SECONDS = 5
 _DETAIL_CHARS = 300
 
@@ -63,7 +65,7 @@ class Connections:
         if not self._key:
             return text
         # A server that needs no key is often given one like "x", which must not be cut out of words.
-        pattern = re.escape(self._key) if len(self._key) >= 8 else rf"(?<!\w){re.escape(self._key)}(?!\w)"
+        pattern = re.escape(self._key) if len(self._key) >= SHORTEST_SECRET else rf"(?<!\w){re.escape(self._key)}(?!\w)"
         return re.sub(pattern, "[key]", text)
 
     def close(self) -> None:

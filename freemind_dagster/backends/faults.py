@@ -31,6 +31,15 @@ class CrashedError(RefusedError):
     """The server answers other requests, but keeps failing on this one."""
 
 
+class ServerError(FreeMindError):
+    """The server answers no request, whatever its text."""
+
+    passing = True
+    """Whether it may get better by itself."""
+    busy = False
+    retry_after = 0.0
+
+
 class StoppedError(FreeMindError):
     """The client was closed while the request was waiting."""
 

@@ -3,23 +3,23 @@
 import random
 import time
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Protocol, Self
 
 from freemind_dagster.backends.chat import ChatRequest, Completion
 from freemind_dagster.backends.connections import Connections
-from freemind_dagster.backends.faults import CrashedError, Fault, RefusedError, TooLongError
+from freemind_dagster.backends.faults import CrashedError, Fault, RefusedError, ServerError, TooLongError
 from freemind_dagster.backends.protocols import EXPENDABLE, OPTIONAL, WIRES
 from freemind_dagster.backends.throttle import Throttle
 from freemind_dagster.backends.usage import Usage
-from freemind_dagster.domain.errors import FreeMindError, InputError
-from freemind_dagster.settings import Settings, variable
+from freemind_dagster.domain.errors import InputError
+from freemind_dagster.settings import Settings, split_urls, variable
 
 OLLAMA_URL = "http://127.0.0.1:11434"
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
-_LONGEST_RETRY_AFTER = 60
+LONGEST_RETRY_AFTER = 60
 _TRIES_BEFORE_SUSPICION = 6  # then a request that keeps failing is compared with a trivial one
-_MOST_LONE_FAILURES = 20  # of one request, while the server answers others
+MOST_LONE_FAILURES = 20  # of one request, while the server answers others
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Endpoint:
 
     backend: str
     url: str
+    """Several are separated by commas. It is empty when a cluster's workers are left to name their own."""
     key: str | None = field(repr=False)
     concurrency: int
     context_tokens: int
@@ -35,37 +36,70 @@ class Endpoint:
     patience: float
 
     @classmethod
-    def of(cls, settings: Settings) -> Self:
+    def of(cls, settings: Settings, *, url_needed: bool = True) -> Self:
         if settings.backend not in WIRES:
             raise InputError("This needs a model server. Pass --backend ollama or --backend openai.")
         url = settings.base_url or (OLLAMA_URL if settings.backend == "ollama" else None)
-        if not url:
+        if not url and url_needed:
             raise InputError(f"Give the server's address with --base-url. {WIRES[settings.backend].address_hint}")
-        key = settings.api_key.get_secret_value().strip() if settings.api_key else None
-        if key and not (key.isascii() and key.isprintable()):
-            raise InputError(f"{variable('api_key')} holds a line break or a character outside ASCII. Copy it again.")
         return cls(
             settings.backend,
-            url,
-            key,
+            url or "",
+            key_of(settings),
             settings.concurrency,
             settings.context_tokens,
             settings.timeout,
             settings.patience,
         )
 
+    def each(self) -> list[Self]:
+        return [replace(self, url=url) for url in split_urls(self.url)]
+
+
+def key_of(settings: Settings) -> str | None:
+    key = settings.api_key.get_secret_value().strip() if settings.api_key else None
+    if key and not (key.isascii() and key.isprintable()):
+        raise InputError(f"{variable('api_key')} holds a line break or a character outside ASCII. Copy it again.")
+    return key
+
+
+def pause_after(failures: int, patience: float) -> float:
+    longest: float = min(_FIRST_PAUSE * 2 ** min(failures - 1, 10), _LONGEST_PAUSE, patience / 8)
+    return longest * random.uniform(0.5, 1)
+
+
+class Server(Protocol):
+    """What answers requests: one `ModelServer`, whose methods say more, or several."""
+
+    usage: Usage
+
+    @property
+    def concurrency(self) -> int:
+        """How many requests keep it busy."""
+
+    def complete(self, request: ChatRequest) -> Completion: ...
+
+    def watch(self) -> None: ...
+
+    def redact(self, text: str) -> str: ...
+
+    def close(self) -> None: ...
+
 
 class ModelServer:
-    """Any number of threads may call `complete`; `Endpoint.concurrency` of them are in flight at most."""
+    """Any number of threads may call `complete`; `Endpoint.concurrency` of them are in flight at most.
 
-    def __init__(self, endpoint: Endpoint, usage: Usage) -> None:
-        self.endpoint = endpoint
+    One that is not `patient` doesn't wait for its server to get better, as its caller has others to turn to.
+    """
+
+    def __init__(self, endpoint: Endpoint, usage: Usage, *, patient: bool = True) -> None:
+        self.endpoint, self.concurrency, self._patient = endpoint, endpoint.concurrency, patient
         self.dropped: frozenset[str] = frozenset()
         """The optional parameters that this server turned out to reject."""
         self.usage = usage
         self._wire = WIRES[endpoint.backend]
         self._connections = Connections(endpoint.url, endpoint.key)
-        self._throttle = Throttle(endpoint.concurrency)
+        self._throttle = Throttle(endpoint.concurrency, obeys_retry_after=patient)
         self._heard_at = time.monotonic()
         self._failing_since: float | None = None
 
@@ -115,7 +149,7 @@ class ModelServer:
             self._connections.exchange(self._wire.models_path, None, max(patience, 1))
         except Fault as fault:
             if fault.slow and self._heard_at == heard_at:
-                raise FreeMindError(
+                raise ServerError(
                     f"The model server at {self.endpoint.url} takes connections but answers nothing, not even with its "
                     "list of models. Restart it, or raise --patience if it is only busy."
                 ) from None
@@ -146,9 +180,14 @@ class ModelServer:
                     raise CrashedError(f"The server keeps failing on the request ({fault}).") from None
                 if fault.status == 500 and attempt % _TRIES_BEFORE_SUSPICION == 0:
                     suspected = self._answers_a_trifle(request, dropped)
+                # A 500 is tried again even so, until it is known whether the server or the request is at fault.
+                if not self._patient and (
+                    fault.status != 500 or (attempt >= _TRIES_BEFORE_SUSPICION and not suspected)
+                ):
+                    raise
                 # Being turned away by a busy server says nothing against this request.
                 lone_failures += self._failing_since is None and (fault.slow or not fault.overload)
-                if lone_failures == _MOST_LONE_FAILURES:
+                if lone_failures == MOST_LONE_FAILURES:
                     raise
                 self._back_off(fault, attempt)
 
@@ -156,10 +195,9 @@ class ModelServer:
         now, patience = time.monotonic(), self.endpoint.patience
         self._failing_since = since = self._failing_since or now
         left = since + patience - now
-        if left <= 0 or fault.retry_after > max(patience, _LONGEST_RETRY_AFTER):
+        if left <= 0 or fault.retry_after > max(patience, LONGEST_RETRY_AFTER):
             raise fault
-        pause = min(_FIRST_PAUSE * 2 ** min(attempt - 1, 10), _LONGEST_PAUSE, patience / 8)
-        self._throttle.sleep(min(pause * random.uniform(0.5, 1), left))
+        self._throttle.sleep(min(pause_after(attempt, patience), left))
 
     def _send(self, request: ChatRequest, dropped: set[str]) -> Completion:
         body = self._wire.body(request, self.endpoint.context_tokens, dropped)
@@ -186,7 +224,7 @@ class ModelServer:
             return False
         return True
 
-    def _explain(self, fault: Fault, model: str) -> FreeMindError:
+    def _explain(self, fault: Fault, model: str) -> ServerError:
         ollama = self.endpoint.backend == "ollama"
         if fault.status in (401, 403):
             cause = "rejects the key" if self.endpoint.key else "wants a key"
@@ -199,7 +237,7 @@ class ModelServer:
             cause, fix = "is too slow", "Raise --timeout, lower --concurrency, or restart the server."
         elif fault.status is None:
             cause, fix = "can't be reached", f"Start it{' with `ollama serve`' if ollama else ''}, or check --base-url."
-        elif fault.retry_after > _LONGEST_RETRY_AFTER:
+        elif fault.retry_after > LONGEST_RETRY_AFTER:
             cause, fix = f"asks to wait {fault.retry_after:.0f} s", "Run again later, or raise --patience above that."
         elif fault.overload:
             cause, fix = "stays unavailable", "Check its load and your quota, or raise --patience."
@@ -209,7 +247,10 @@ class ModelServer:
             cause, fix = "keeps failing", "Look at its log and restart it, then run again."
         else:
             cause, fix = "refuses the requests", "It must offer chat with a JSON schema: update it, or change --model."
-        return FreeMindError(f"The model server at {self.endpoint.url} {cause} ({fault}). {fix}")
+        error = ServerError(f"The model server at {self.endpoint.url} {cause} ({fault}). {fix}")
+        error.passing, error.retry_after = fault.passing and not fault.unknown_model, fault.retry_after
+        error.busy = fault.overload and not fault.slow
+        return error
 
 
 def _suspect(fault: Fault, dropped: set[str]) -> str | None:

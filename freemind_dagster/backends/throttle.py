@@ -9,7 +9,8 @@ from freemind_dagster.backends.faults import Fault, StoppedError
 
 
 class Throttle:
-    def __init__(self, ceiling: int) -> None:
+    def __init__(self, ceiling: int, *, obeys_retry_after: bool = True) -> None:
+        self._obeys_retry_after = obeys_retry_after
         self.in_flight = 0
         self._ceiling = self._limit = ceiling
         self._changed = threading.Condition()
@@ -62,7 +63,7 @@ class Throttle:
     def _slow_down(self, fault: Fault, started: float) -> None:
         with self._changed:
             now = time.monotonic()
-            if fault.passing:
+            if fault.passing and self._obeys_retry_after:
                 self._resume_at = max(self._resume_at, now + fault.retry_after)
             # Requests sent before the last cut say nothing about the new limit.
             if fault.overload and started >= self._lowered_at:

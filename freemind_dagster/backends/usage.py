@@ -3,8 +3,12 @@
 import math
 import threading
 from array import array
+from collections.abc import Iterable
 
 from freemind_dagster.backends.chat import Completion
+
+Spent = tuple[Iterable[float], dict[str, int]]
+"""Latencies and counts, on their way from one process to another."""
 
 
 class Usage:
@@ -24,6 +28,20 @@ class Usage:
     def spared(self) -> None:
         with self._lock:
             self._counts["cache_hits"] += 1
+
+    def take(self) -> Spent:
+        """What was spent since the last call."""
+        with self._lock:
+            spent = self._latencies, self._counts
+            self._latencies, self._counts = array("f"), dict.fromkeys(self._counts, 0)
+        return spent
+
+    def add(self, spent: Spent) -> None:
+        latencies, counts = spent
+        with self._lock:
+            self._latencies.extend(latencies)
+            for name, count in counts.items():
+                self._counts[name] += count
 
     def summary(self) -> dict[str, float | None]:
         with self._lock:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -14,13 +15,15 @@ from freemind_dagster.agents.choice import choose_labeller
 from freemind_dagster.agents.llm import LlmLabeller
 from freemind_dagster.agents.prompts import CHARS_PER_TOKEN, CONTEXT_FIELDS
 from freemind_dagster.agents.team import SCORE
-from freemind_dagster.backends.server import ModelServer
+from freemind_dagster.backends.server import Endpoint, ModelServer
 from freemind_dagster.backends.usage import Usage
 from freemind_dagster.cli.options import FLAGS, with_settings
-from freemind_dagster.cli.output import harmless
+from freemind_dagster.cli.output import harmless, say
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.domain.labels import FIRST_LABELS
+from freemind_dagster.pipeline import placement
+from freemind_dagster.pipeline.progress import counted
 from freemind_dagster.reports import tracking
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import imports
@@ -51,6 +54,8 @@ def _examine(settings: Settings) -> Iterator[Finding]:
     if settings.mlflow_uri:
         tracking.check_available()
         yield "ok", "MLflow", f"installed; runs will be logged to {settings.mlflow_uri}"
+    if settings.dask_address:
+        yield from _cluster(settings)
     if settings.backend == "local":
         yield "ok", "Labeller", f"{choose_labeller(settings, Home(settings.home)).name}; it needs no server"
         if settings.model or settings.base_url:
@@ -60,12 +65,15 @@ def _examine(settings: Settings) -> Iterator[Finding]:
         return
     # A journal of its own, so that the server is really asked each time.
     with TemporaryDirectory(prefix="freemind-doctor-") as folder:
-        labeller = LlmLabeller(settings, Journal(Path(folder, "journal.sqlite")))
+        labeller = LlmLabeller(
+            settings, Journal(Path(folder, "journal.sqlite")), connect=partial(placement.connect, settings, say)
+        )
         yield "ok", "Prompts", f"{labeller.prompt_version}, from {settings.prompts or 'FreeMind'}, {settings.mode} mode"
         yield _room(labeller, settings)
         if settings.cascade:
             yield _cascade(settings.cascade, settings)
-        yield from _models(labeller)
+        if not settings.dask_address:  # its workers may reach servers that this machine doesn't
+            yield from _servers(labeller)
         yield from _trial(labeller)
 
 
@@ -98,14 +106,40 @@ def _room(labeller: LlmLabeller, settings: Settings) -> Finding:
     return "ok", "Context", text
 
 
-def _models(labeller: LlmLabeller) -> Iterator[Finding]:
-    with closing(ModelServer(labeller.endpoint, Usage())) as server:
+def _cluster(settings: Settings) -> Iterator[Finding]:
+    placement.check_available(settings)
+    from freemind_dagster.pipeline.cluster import Cluster
+
+    with closing(Cluster(settings)) as cluster:
+        workers, faults = cluster.workers()
+    if faults or not workers:
+        raise FreeMindError(faults[0] if faults else cluster.no_worker)
+    yield "ok", "Cluster", f"{settings.dask_address} has {counted(len(workers), 'worker')}"
+    for address, own in workers.items():
+        if own and settings.backend != "local":
+            yield "ok", "Worker", f"{address} uses its own {own}"
+
+
+def _servers(labeller: LlmLabeller) -> Iterator[Finding]:
+    """Of several, one that is down doesn't stop a run."""
+    endpoints = labeller.endpoint.each()
+    for endpoint in endpoints:
+        try:
+            yield from _models(labeller, endpoint)
+        except FreeMindError as error:
+            if len(endpoints) == 1:
+                raise
+            yield "warn", "Server", str(error)
+
+
+def _models(labeller: LlmLabeller, endpoint: Endpoint) -> Iterator[Finding]:
+    with closing(ModelServer(endpoint, Usage())) as server:
         listed = server.models()
     if listed is None:
-        yield "warn", "Server", f"{labeller.endpoint.url} answers, but gives no list of models"
+        yield "warn", "Server", f"{endpoint.url} answers, but gives no list of models"
         return
     shown = ", ".join(listed[:_MODELS_SHOWN]) + (", ..." if len(listed) > _MODELS_SHOWN else "")
-    yield "ok", "Server", f"{labeller.endpoint.url} has {shown or 'no model'}"
+    yield "ok", "Server", f"{endpoint.url} has {shown or 'no model'}"
     for model in dict.fromkeys(agent.model for agent in labeller.team.agents):
         # Only a warning: some servers answer with the model that they have, whatever name they are given.
         if model not in listed and f"{model}:latest" not in listed:

@@ -8,7 +8,7 @@ from freemind_dagster.cli.output import print_facts, say
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.domain.window import Window
-from freemind_dagster.pipeline import erasure, upkeep
+from freemind_dagster.pipeline import erasure, placement, upkeep
 from freemind_dagster.pipeline.progress import counted
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.reports import tracking
@@ -29,6 +29,7 @@ def locked_run(
     """Hold the home's lock, with the warehouse level with the journal. `before` may first change either."""
     home = Home(settings.home)
     choose_labeller(settings, home)  # wrong model settings are refused before anything is stored
+    placement.check_available(settings)
     if settings.mlflow_uri:
         tracking.check_available()
     try:

@@ -11,7 +11,7 @@ from freemind_dagster.agents import outputs
 from freemind_dagster.backends.chat import ChatRequest, Completion
 from freemind_dagster.backends.faults import RefusedError, TooLongError
 from freemind_dagster.backends.json_reply import find_object
-from freemind_dagster.backends.server import ModelServer
+from freemind_dagster.backends.server import Server
 from freemind_dagster.debate import citations, prompts
 from freemind_dagster.debate import entries as e
 from freemind_dagster.debate.entries import AnyEntry, SeatKey, Source, Task
@@ -56,7 +56,7 @@ class Request:
     key: SeatKey
     task: Task
     seat: Seat
-    server: ModelServer
+    server: Server
 
     def ask(self, answer_tokens: int, budget: Budget | None) -> AnyEntry:
         if self.transcript.failures(self.key, self.task):

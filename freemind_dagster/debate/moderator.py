@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from filelock import FileLock, Timeout
 
 from freemind_dagster.backends.faults import StoppedError
-from freemind_dagster.backends.server import Endpoint, ModelServer
+from freemind_dagster.backends.pool import open_server
+from freemind_dagster.backends.server import Endpoint, Server
 from freemind_dagster.backends.usage import Usage
 from freemind_dagster.debate import entries as e
 from freemind_dagster.debate import evidence, prompts, record, reputation, steps
@@ -29,7 +30,7 @@ from freemind_dagster.storage.home import Home
 POLL_SECONDS = 0.1
 _LOCK_SECONDS = 2
 
-Servers = dict[Endpoint, ModelServer]
+Servers = dict[Endpoint, Server]
 
 
 class Conducted(FreeMindError):
@@ -171,7 +172,7 @@ class Moderator:
         """Each answer is in the journal as soon as it comes, whatever becomes of the others."""
         journal, seen = self.home.journal, transcript
         for endpoint in {seat.endpoint for seat in self.panel.values()} - servers.keys():
-            servers[endpoint] = ModelServer(endpoint, Usage())
+            servers[endpoint] = open_server(endpoint, Usage())
         requests = [
             Request(transcript, key, task, self.panel[key], servers[self.panel[key].endpoint]) for key, task in needed
         ]

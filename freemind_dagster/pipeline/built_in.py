@@ -72,6 +72,10 @@ def _answer(
     from freemind_dagster.agents.local_batches import label_batch
 
     work, weights = partial(label_batch, labels=labels), model.content()
+    if run.settings.dask_address:
+        from freemind_dagster.pipeline import cluster
+
+        return cluster.spread(run.settings, work, weights, batches)
     if CORES > 1 and count >= _WORTH_SPREADING:
         return cores.spread(partial(work, weights), batches)
     return (work(weights, batch) for batch in batches)

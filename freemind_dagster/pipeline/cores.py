@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.storage.db import CORES
 
-Batch, Result = TypeVar("Batch"), TypeVar("Result")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 
 _WATCH_SECONDS = 1
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 from freemind_dagster.agents.choice import choose_labeller
@@ -16,6 +16,7 @@ from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.run_record import RunRecord
 from freemind_dagster.domain.tweet import DAY_ZONE
 from freemind_dagster.domain.window import Window
+from freemind_dagster.pipeline import placement
 from freemind_dagster.pipeline.progress import Say, counted
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import changes, runs
@@ -45,7 +46,9 @@ class Run:
 
     @cached_property
     def labeller(self) -> Labeller:
-        return choose_labeller(self.settings, self.home, relabel=self.relabel)
+        placement.check_available(self.settings)
+        connect = partial(placement.connect, self.settings, self.say)
+        return choose_labeller(self.settings, self.home, relabel=self.relabel, connect=connect)
 
     @cached_property
     def _changed_days(self) -> frozenset[date]:

@@ -53,7 +53,8 @@ def write(settings: Settings, evidence: Evidence) -> list[Row]:
     """Ask the model. Its sentences are not validated yet."""
     from freemind_dagster.backends.chat import ChatRequest
     from freemind_dagster.backends.json_reply import find_object
-    from freemind_dagster.backends.server import Endpoint, ModelServer
+    from freemind_dagster.backends.pool import open_server
+    from freemind_dagster.backends.server import Endpoint
     from freemind_dagster.backends.usage import Usage
 
     endpoint = Endpoint.of(settings)
@@ -72,7 +73,7 @@ def write(settings: Settings, evidence: Evidence) -> list[Row]:
         settings.answer_tokens,
         logprobs=False,
     )
-    with closing(ModelServer(endpoint, Usage())) as server:
+    with closing(open_server(endpoint, Usage())) as server:
         answer = (find_object(server.complete(request), ["phrases"]) or {}).get("phrases")
     if not isinstance(answer, list) or not all(map(_is_sentence, answer)):
         raise FreeMindError("The model's answer is not the list of sentences that was asked for.")

@@ -20,6 +20,7 @@ _SAME_DATE = timedelta(hours=50)
 _SAME_TIME = timedelta(minutes=2)
 _MISSING_DAYS = ((1970, 1, 1), (1969, 12, 31))
 _YEARS = range(1971, 2200)
+_EXACT = ("ISO", True)
 
 
 def id_time(tweet_id: str | None) -> datetime | None:
@@ -28,6 +29,12 @@ def id_time(tweet_id: str | None) -> datetime | None:
         return None
     moment = datetime.fromtimestamp(((int(tweet_id) >> 22) + _ID_EPOCH_MS) // 1000, UTC)
     return moment if moment < datetime.now(UTC) + _SAME_DATE else None
+
+
+def exact_moment(cell: str | None) -> datetime | None:
+    """In UTC, for a date that needs no setting and no other row."""
+    exact = parse_exact(cell) if cell else None
+    return exact.astimezone(UTC) if exact and exact.year in _YEARS else None
 
 
 def _is_near(reading: datetime, hint: datetime | None) -> bool:
@@ -64,15 +71,19 @@ class Dates:
         self._name, self._order, self._notes, self._survey = name, order, notes, survey
         self._forms: dict[tuple[str, bool], None] = {}
 
+    @property
+    def has_read_exact(self) -> bool:
+        return _EXACT in self._forms
+
     def describe(self) -> str | None:
         forms = (f"{form}, {'with an offset' if aware else f'in {self._zone.key}'}" for form, aware in self._forms)
         return "; ".join(forms) or None
 
     def read(self, cell: str | None, tweet_id: str, line: int) -> datetime:
         """The moment, in UTC."""
-        if cell and (exact := parse_exact(cell)) and exact.year in _YEARS:
-            self._forms["ISO", True] = None
-            return exact.astimezone(UTC)
+        if exact := exact_moment(cell):
+            self._forms[_EXACT] = None
+            return exact
         text = present(cell)
         if text is None:
             return self._from_id(tweet_id, line)

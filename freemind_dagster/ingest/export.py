@@ -1,20 +1,27 @@
 """An export of tweets, read as clean rows and rejected rows."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, Field
 
 from freemind_dagster.domain.tweet import MAIN_COLUMNS, REQUIRED_COLUMNS, DateOrder, RejectedRow, Tweet
 from freemind_dagster.ingest import limits
-from freemind_dagster.ingest.dates import Dates
+from freemind_dagster.ingest.dates import Dates, exact_moment
 from freemind_dagster.ingest.id_census import LINK_COLUMNS, best_id
 from freemind_dagster.ingest.id_forms import status_id
 from freemind_dagster.ingest.ids import Ids
 from freemind_dagster.ingest.notes import BadRow, quoted, rejected
 from freemind_dagster.ingest.tables.detect import open_table
-from freemind_dagster.ingest.tables.table import CUT, Row
-from freemind_dagster.ingest.values import parse_boolean, parse_count, present
+from freemind_dagster.ingest.tables.table import CUT, Block, Row
+from freemind_dagster.ingest.values import ODD, parse_boolean, parse_count, present
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Result = TypeVar("Result", bound="Tweet | RejectedRow | pa.RecordBatch")
 
 _KNOWN = dict.fromkeys(column for column in Tweet.model_fields if column != "extra")
 _TEXTS = ("media", "profile_image_url", "media_tags", "url", "metadata")
@@ -74,13 +81,13 @@ class Export:
     ) -> None:
         self._table = table = open_table(path, REQUIRED_COLUMNS, list(_KNOWN), name=name)
         self._notes = table.notes
-        self._ids = Ids(table.name, table.notes, self._survey, known_ids)
+        self._ids = Ids(table, known_ids)
         self._dates = Dates(
             table.name,
             options.timezone,
             options.date_order,
             table.notes,
-            lambda: ((row.values.get("created_at"), best_id(row)) for row in self._survey()),
+            lambda: ((row.values.get("created_at"), best_id(row)) for row in table.survey()),
         )
         self._extra_columns: dict[str, None] = {}
         self.report = ReadReport(
@@ -89,15 +96,51 @@ class Export:
 
     def rows(self) -> Iterator[Tweet | RejectedRow]:
         """Streams the rows in file order, once. `report` is complete at the end."""
-        clean = bad = 0
-        for row in self._table.rows():
-            result = row if isinstance(row, RejectedRow) else self._tweet_or_rejection(row)
-            if isinstance(result, Tweet):
-                clean += 1
+        return self._counted(map(self._tweet_or_rejection, self._table.rows()))
+
+    def batches(self) -> Iterator["Tweet | RejectedRow | pa.RecordBatch"]:
+        """The same as `rows`, several times faster: a run of ordinary tweets comes as columns, named as in `Tweet`."""
+        return self._counted(
+            result
+            for part in self._table.blocks()
+            for result in (self._from_block(part) if isinstance(part, Block) else [self._tweet_or_rejection(part)])
+        )
+
+    def _from_block(self, block: Block) -> Iterator["Tweet | RejectedRow | pa.RecordBatch"]:
+        from freemind_dagster.ingest.columnar import convert
+
+        def learnt() -> tuple[int, bool]:
+            return len(self._ids.unrounded), self._dates.has_read_exact
+
+        while count := len(block.cells):
+            known, done = learnt(), 0
+            if not (self._dates.has_read_exact and set(block.cells.schema.names) <= _KNOWN.keys()):
+                tweets, places = block.cells, list(range(count))
             else:
+                tweets, ordinary = convert(block.cells, _READERS, self._ids.unrounded)
+                places = (~ordinary).nonzero()[0].tolist()
+            for row in block.rows(places):
+                if (place := row.line - block.line) > done:
+                    yield tweets.slice(done, place - done)
+                yield self._tweet_or_rejection(row)
+                done = place + 1
+                if learnt() != known:  # more of the rest may now be ordinary
+                    break
+            else:
+                if done < count:
+                    yield tweets.slice(done)
+                done = count
+            block = Block(block.line + done, block.cells.slice(done))
+
+    def _counted(self, results: Iterable[Result]) -> Iterator[Result]:
+        clean = bad = 0
+        for result in results:
+            if isinstance(result, RejectedRow):
                 if not (clean or bad):
                     first_fault = f"line {result.line}: {result.reason}"
                 bad += 1
+            else:
+                clean += 1 if isinstance(result, Tweet) else len(result)
             yield result
         if bad and not clean:
             self._notes.add(f"No row could be read ({first_fault})")
@@ -111,10 +154,9 @@ class Export:
         report.warnings = [f"The column {column} is missing: {_LOST_WITHOUT[column]}." for column in missing]
         report.warnings += self._notes.sentences()
 
-    def _survey(self) -> Iterator[Row]:
-        return (row for row in self._table.rows(quiet=True) if isinstance(row, Row))
-
-    def _tweet_or_rejection(self, row: Row) -> Tweet | RejectedRow:
+    def _tweet_or_rejection(self, row: Row | RejectedRow) -> Tweet | RejectedRow:
+        if isinstance(row, RejectedRow):
+            return row
         try:
             return self._tweet(row)
         except BadRow as fault:
@@ -185,3 +227,27 @@ def _text(text: str | None) -> str:
     if len(text) < 10 and text in _FORMULA_ERRORS:
         raise BadRow(f"a spreadsheet took its text for a formula, and replaced it with {quoted(text)}")
     return text
+
+
+def _ordinary_text(text: str) -> object:
+    try:
+        return _text(text) or ODD
+    except BadRow:
+        return ODD
+
+
+def _ordinary_value(parse: Callable[[str], int | bool | None], cell: str) -> object:
+    text = present(cell)
+    value = None if text is None else parse(text)
+    return ODD if text and value is None else value
+
+
+# For each column but the ids, what `Export._tweet` makes of a cell that raises no warning.
+_READERS: dict[str, Callable[[str], Any]] = {
+    "created_at": lambda cell: exact_moment(cell) or ODD,
+    "full_text": _ordinary_text,
+    "screen_name": lambda cell: cell.strip() or ODD,
+    "name": lambda cell: cell or None,
+    **dict.fromkeys(_TEXTS, present),
+    **{column: partial(_ordinary_value, parse) for column, parse in _PARSERS.items()},
+}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from freemind_dagster.ingest.id_forms import WrittenId, is_plain, parse_id, status_id
-from freemind_dagster.ingest.tables.table import Row
+from freemind_dagster.ingest.tables.table import Block, Row
 from freemind_dagster.ingest.values import present
 
 LINK_COLUMNS = ("in_reply_to", "retweeted_status", "quoted_status")
@@ -26,16 +26,16 @@ class Tally:
     chance: float = 1
     proven: bool = False
 
-    def add_length(self, digits: str) -> None:
-        if len(digits) >= LONG:
-            self.long += 1
-            self.expected_round += max(0.1 ** (len(digits) - 15), 0.005)
+    def add_length(self, digits: int, times: int = 1) -> None:
+        if digits >= LONG:
+            self.long += times
+            self.expected_round += times * max(0.1 ** (digits - 15), 0.005)
 
     def add(self, written: WrittenId) -> None:
         if written.state == "spoiled":
             self.proven = True
             return
-        self.add_length(written.digits)
+        self.add_length(len(written.digits))
         if written.state == "binary":
             self.binary += 1
             # A real id's last 12 bits are a counter, often at zero, which also makes it a float's exact value.
@@ -121,16 +121,31 @@ class Census:
             if text is None:
                 continue
             if is_plain(text):
-                tally.add_length(text)
+                tally.add_length(len(text))
             elif written := parse_id(text):
                 self._add_doubtful(row, column, written)
+
+    def add_block(self, block: Block) -> None:
+        import numpy as np
+
+        from freemind_dagster.ingest.columnar import plain_ids
+
+        numbers, plain = plain_ids(block.cells, self.tallies)
+        self.ids.frombytes(numbers["id"][plain].tobytes())
+        for column, values in numbers.items():
+            for length in range(LONG, 20):
+                count = np.count_nonzero(plain & (values >= 10 ** (length - 1)) & (values < 10**length))
+                self.tallies[column].add_length(length, int(count))
+        read = [name for name in (*self.tallies, "url", "full_text") if name in block.cells.schema.names]
+        for row in block._replace(cells=block.cells.select(read)).rows(np.flatnonzero(~plain).tolist()):
+            self.add(row)
 
     def _add_doubtful(self, row: Row, column: str, written: WrittenId) -> None:
         tally = self.tallies[column]
         if written.state in ("round", "binary"):
             found = from_url(written, row.values.get("url")) if column == "id" else None
             if found == written.digits:
-                return tally.add_length(found)
+                return tally.add_length(len(found))
             tally.proven |= found is not None and written.state == "round"
             # A value counts once, however often it comes. Two tweets under one id prove the rounding.
             key, tweet = (column, written.digits), hash(row.values.get("full_text"))

@@ -10,9 +10,11 @@ _LONGEST = 30
 # Spreadsheets write shorter numbers in full, so an exponent on one hides nothing.
 _FIRST_ABBREVIATED = 10**11
 
+STATUS_PATTERN = r"/status(?:es)?/(?P<id>[0-9]{1,30})(?:[^0-9]|$)"
+
 _NUMBER = re.compile(r"([0-9]{1,30})(?:[.,]([0-9]{0,30}))?(?:[Ee]\+?([0-9]{1,3}))?")
 _GROUPED = re.compile(r"[0-9]{1,3}([\s,.])[0-9]{3}(?:\1[0-9]{3})+|[0-9]{1,3}\s[0-9]{3}")
-_STATUS = re.compile(r"/status(?:es)?/([0-9]{1,30})(?![0-9])")
+_STATUS = re.compile(STATUS_PATTERN)
 
 
 class WrittenId(NamedTuple):

@@ -1,32 +1,27 @@
 """Exact ids from a file in which a spreadsheet may have spoiled them."""
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import chain
 
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.ingest.id_census import LONG, Census, IdSet, Tally, best_id, from_url, packed
 from freemind_dagster.ingest.id_forms import WrittenId, is_plain, parse_id, status_id
-from freemind_dagster.ingest.notes import BadRow, Notes, quoted
-from freemind_dagster.ingest.tables.table import Row
+from freemind_dagster.ingest.notes import BadRow, quoted
+from freemind_dagster.ingest.tables.table import Block, Row, Table
 from freemind_dagster.ingest.values import present
 
 _ONE_MILLISECOND = 1 << 22
 
 
 class Ids:
-    """Reads a file's ids. `survey` gives its rows, and is called only if an id is in doubt."""
+    """Reads a file's ids. It goes through the table once more only if an id is in doubt."""
 
-    def __init__(
-        self,
-        name: str,
-        notes: Notes,
-        survey: Callable[[], Iterator[Row]],
-        known_ids: Callable[[], Iterable[str]] | None,
-    ) -> None:
-        self._name, self._notes, self._survey, self._known_ids = name, notes, survey, known_ids
-        self._unrounded: set[str] = set()
+    def __init__(self, table: Table, known_ids: Callable[[], Iterable[str]] | None) -> None:
+        self._table, self._name, self._notes, self._known_ids = table, table.name, table.notes, known_ids
+        self.unrounded: set[str] = set()
+        """The columns that have shown a long id that is whole."""
 
     def own(self, row: Row) -> str:
         text = present(row.values.get("id"))
@@ -63,7 +58,7 @@ class Ids:
         if written is None:
             return text
         # One in ten ids of 16 digits is round, so most files have one.
-        untouched = written.state != "spoiled" and "user_id" in self._unrounded and row.values["id"] == best_id(row)
+        untouched = written.state != "spoiled" and "user_id" in self.unrounded and row.values["id"] == best_id(row)
         if not untouched and self._is_spoiled(written, "user_id"):
             self._notes.add("Some user_id values were spoiled by a spreadsheet: they were dropped", row.line, text)
             return None
@@ -115,12 +110,12 @@ class Ids:
         if not is_plain(text):
             return False
         if len(text) >= LONG:
-            self._unrounded.add(column)
+            self.unrounded.add(column)
         return True
 
     def _is_coincidence(self, column: str, written: WrittenId) -> bool:
         """Whether an id only happens to look like a float, in a column that has shown others. It saves a survey."""
-        return written.state != "spoiled" and column in self._unrounded and not written.ends_in_zeros
+        return written.state != "spoiled" and column in self.unrounded and not written.ends_in_zeros
 
     def _tally(self, column: str) -> Tally:
         return self._census.tallies[column]
@@ -128,13 +123,16 @@ class Ids:
     @cached_property
     def _census(self) -> Census:
         census = Census()
-        for row in self._survey():
-            census.add(row)
+        for part in self._table.blocks(quiet=True):
+            if isinstance(part, Block):
+                census.add_block(part)
+            elif isinstance(part, Row):
+                census.add(part)
         return census
 
     @cached_property
     def _has_urls(self) -> bool:
-        pairs = ((parse_id(present(row.values.get("id")) or ""), row.values.get("url")) for row in self._survey())
+        pairs = ((parse_id(present(row.values.get("id")) or ""), row.values.get("url")) for row in self._table.survey())
         return any(written and from_url(written, url) for written, url in pairs)
 
     @cached_property

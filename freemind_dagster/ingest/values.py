@@ -2,6 +2,9 @@
 
 import re
 
+ODD = object()
+"""What a cell is read as when its row needs more than a conversion: a warning, a rejection, or other rows."""
+
 _NO_VALUE = frozenset({"", "null", "nan", "none", "undefined", "n/a", "#n/a", "na", "<na>", "nat", "\\n"})
 _BOOLEANS = {
     **dict.fromkeys(("true", "vrai", "yes", "oui", "1", "1.0", "t"), True),

@@ -1,8 +1,9 @@
 """From a user's file to the home: a copy in the sources, an entry in the journal, rows staged in the warehouse."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from freemind_dagster.domain.errors import FreeMindError, InputError
@@ -13,6 +14,7 @@ from freemind_dagster.settings import Settings
 from freemind_dagster.storage import files, forgotten, imports, parsed, tweets
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.imports import Import
+from freemind_dagster.storage.parsed import Parsed
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def read_file(home: Home, path: Path, options: ReadOptions, say: Say) -> Reading
     rows = copy.with_suffix(".parquet")
     export = Export(copy, options, name=name, known_ids=lambda: _known_ids(home))
     say(f"Reading {name}")
-    left_out = parse(home, export.rows(), rows, say)
+    left_out = parse(home, _quickest(home, export), rows, say)
     report = export.report
     for warning in report.warnings:
         say(f"Warning: {warning}")
@@ -93,7 +95,7 @@ def load_again(home: Home, entry: Import, say: Say) -> None:
     """Stage an import that the journal has and the warehouse lacks."""
     say(f"Reading import {entry.id} ({entry.name}) from the sources")
     rows = home.scratch / "again.parquet"
-    parse(home, source_rows(home, entry), rows, say)
+    parse(home, _source(home, entry, partial(_quickest, home)), rows, say)
     with home.warehouse.write() as db:
         tweets.stage(db, entry, rows)
 
@@ -108,6 +110,10 @@ def require_source(home: Home, entry: Import) -> None:
 
 
 def source_rows(home: Home, entry: Import) -> Iterator[Tweet | RejectedRow]:
+    return _source(home, entry, Export.rows)
+
+
+def _source(home: Home, entry: Import, read: Callable[[Export], Iterator[Parsed]]) -> Iterator[Parsed]:
     require_source(home, entry)
     copy, redacted = home.source_files(entry.sha256)
     if redacted.exists():
@@ -115,22 +121,27 @@ def source_rows(home: Home, entry: Import) -> Iterator[Tweet | RejectedRow]:
         return
     try:
         options = ReadOptions(**entry.options)
-        yield from Export(copy, options, name=entry.name, known_ids=lambda: _known_ids(home)).rows()
+        yield from read(Export(copy, options, name=entry.name, known_ids=lambda: _known_ids(home)))
     except InputError as error:
         raise FreeMindError(f"Import {entry.id} can no longer be read: {error}") from error
 
 
-def parse(home: Home, rows: Iterable[Tweet | RejectedRow], target: Path, say: Say) -> int:
+def _quickest(home: Home, export: Export) -> Iterator[Parsed]:
+    """Forgotten people are recognised row by row."""
+    return export.rows() if forgotten.load(home.journal).digests else export.batches()
+
+
+def parse(home: Home, rows: Iterable[Parsed], target: Path, say: Say) -> int:
     """Write the rows as Parquet, and return how many were left out because their author is to be forgotten."""
     people = forgotten.load(home.journal)
     progress = Progress(say, "rows read")
     left_out = 0
 
-    def kept() -> Iterator[Tweet | RejectedRow]:
+    def kept() -> Iterator[Parsed]:
         nonlocal left_out
         for row in rows:
-            progress.advance()
-            if people.wrote(row):
+            progress.advance(1 if isinstance(row, Tweet | RejectedRow) else len(row))
+            if isinstance(row, Tweet | RejectedRow) and people.wrote(row):
                 left_out += 1
             else:
                 yield row

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from freemind_dagster.domain.tweet import RejectedRow, Tweet
 from freemind_dagster.storage.memory import VECTOR_ROWS
@@ -13,20 +13,23 @@ from freemind_dagster.storage.tables import TIMESTAMP, TWEET_COLUMNS, columns_of
 if TYPE_CHECKING:
     import pyarrow as pa
 
+Parsed: TypeAlias = "Tweet | RejectedRow | pa.RecordBatch"
+"""A row, or many tweets as some of the columns of `Tweet`."""
+
 # Python's rows become Arrow a few at a time, while they are still in the processor's cache.
 _PIECE_ROWS, _PIECE_CHARS = 256, 4_000_000
 _GROUP_BYTES = 16_000_000
 _UNBOUNDED = ("full_text", "media", "metadata", "extra")
 
 
-def write(path: Path, rows: Iterable[Tweet | RejectedRow]) -> None:
+def write(path: Path, rows: Iterable[Parsed]) -> None:
     """Clean and rejected rows share the file: a rejected one has a `reason`."""
     import pyarrow.parquet as pq
 
     schema = _schema()
     with (
         path.open("wb") as file,
-        pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=False) as writer,
+        pq.ParquetWriter(file, schema, use_dictionary=False) as writer,
         ThreadPoolExecutor(1) as other_core,
     ):
         count = widest = 0
@@ -34,7 +37,7 @@ def write(path: Path, rows: Iterable[Tweet | RejectedRow]) -> None:
         for group in _groups(rows, schema):
             if writing:
                 writing.result()
-            writing = other_core.submit(writer.write_table, group)
+            writing = other_core.submit(lambda table: writer.write_table(table.combine_chunks()), group)
             count, widest = count + len(group), max(widest, group.nbytes // len(group))
         if writing:
             writing.result()
@@ -69,13 +72,13 @@ def read_batches(path: Path, rows: int) -> Iterator["pa.RecordBatch"]:
         yield from pq.ParquetFile(file, pre_buffer=False).iter_batches(batch_size=rows)
 
 
-def _groups(rows: Iterable[Tweet | RejectedRow], schema: "pa.Schema") -> Iterator["pa.Table"]:
+def _groups(rows: Iterable[Parsed], schema: "pa.Schema") -> Iterator["pa.Table"]:
     import pyarrow as pa
 
-    row_type, group, size = pa.struct(schema), [], 0
-    for records in _pieces(rows):
-        group.append(pa.RecordBatch.from_struct_array(pa.array(records, row_type)))
-        size += group[-1].get_total_buffer_size()
+    group, size = [], 0
+    for piece in _pieces(rows, schema):
+        group.append(piece)
+        size += piece.nbytes
         if size >= _GROUP_BYTES:
             yield pa.Table.from_batches(group)
             group, size = [], 0
@@ -83,21 +86,39 @@ def _groups(rows: Iterable[Tweet | RejectedRow], schema: "pa.Schema") -> Iterato
         yield pa.Table.from_batches(group)
 
 
-def _pieces(rows: Iterable[Tweet | RejectedRow]) -> Iterator[list[dict[str, Any]]]:
-    batch: list[dict[str, Any]] = []
-    chars = 0
-    for position, row in enumerate(rows, start=1):
-        record: dict[str, Any] = vars(row) | {"position": position}
-        if record.get("extra") is not None:
-            record["extra"] = json.dumps(record["extra"], ensure_ascii=False)
-        batch.append(record)
-        for name in _UNBOUNDED:
-            chars += len(record.get(name) or "")
-        if len(batch) >= _PIECE_ROWS or chars >= _PIECE_CHARS:
-            yield batch
-            batch, chars = [], 0
-    if batch:
-        yield batch
+def _pieces(rows: Iterable[Parsed], schema: "pa.Schema") -> Iterator["pa.RecordBatch"]:
+    import pyarrow as pa
+
+    row_type, position, chars = pa.struct(schema), 0, 0
+    records: list[dict[str, Any]] = []
+    for row in rows:
+        if records and (isinstance(row, pa.RecordBatch) or len(records) >= _PIECE_ROWS or chars >= _PIECE_CHARS):
+            yield pa.RecordBatch.from_struct_array(pa.array(records, row_type))
+            records, chars = [], 0
+        if isinstance(row, Tweet | RejectedRow):
+            position += 1
+            record: dict[str, Any] = vars(row) | {"position": position}
+            if record.get("extra") is not None:
+                record["extra"] = json.dumps(record["extra"], ensure_ascii=False)
+            for name in _UNBOUNDED:
+                chars += len(record.get(name) or "")
+            records.append(record)
+        else:
+            yield _completed(row, position, schema)
+            position += len(row)
+    if records:
+        yield pa.RecordBatch.from_struct_array(pa.array(records, row_type))
+
+
+def _completed(tweets: "pa.RecordBatch", before: int, schema: "pa.Schema") -> "pa.RecordBatch":
+    import numpy as np
+    import pyarrow as pa
+
+    given = dict(zip(tweets.schema.names, tweets.columns, strict=True))
+    given["position"] = pa.array(np.arange(before + 1, before + 1 + len(tweets)))
+    return pa.record_batch(
+        [given.get(field.name, pa.nulls(len(tweets), field.type)) for field in schema], schema=schema
+    )
 
 
 def _schema() -> "pa.Schema":

@@ -79,7 +79,7 @@ _DATES = (
 )
 
 
-def _damaged(content, rng):
+def damaged(content, rng):
     data = bytearray(content)
     for _ in range(rng.choice((1, 1, 2, 3, 8))):
         start = rng.randrange(len(data) + 1)
@@ -96,7 +96,7 @@ def _damaged_cells(rng):
     for row in rng.sample(rows, 3):
         column = rng.choice(("id", "created_at", "created_at", "in_reply_to", "user_id", "url", "views_count"))
         forms = _DATES if column == "created_at" else ("1,76455E+18", "1764547622204340000", "")
-        row[column] = _damaged(rng.choice((row.get(column) or "", *forms)).encode(), rng).decode(errors="ignore")
+        row[column] = damaged(rng.choice((row.get(column) or "", *forms)).encode(), rng).decode(errors="ignore")
     return rng.choice((as_csv, json.dumps))(rows).encode()
 
 
@@ -112,9 +112,9 @@ def fuzz(path, seeds):
         rng = random.Random(seed)
         if seed % 5 == 0:
             part = rng.choice([*parts, *["xl/worksheets/sheet1.xml"] * 5])
-            content = zipped({**parts, part: _damaged(parts[part], rng)})
+            content = zipped({**parts, part: damaged(parts[part], rng)})
         else:
-            content = _damaged_cells(rng) if seed % 5 < 3 else _damaged(rng.choice(files), rng)
+            content = _damaged_cells(rng) if seed % 5 < 3 else damaged(rng.choice(files), rng)
         path.write_bytes(content)
         try:
             result = read_file(path)

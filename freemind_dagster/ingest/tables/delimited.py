@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
@@ -10,8 +10,10 @@ from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.tweet import RejectedRow
 from freemind_dagster.ingest import limits
 from freemind_dagster.ingest.notes import Notes, is_damaged, rejected
+from freemind_dagster.ingest.tables.blocks import BlockFinder
 from freemind_dagster.ingest.tables.header import Columns, Header, is_blank
-from freemind_dagster.ingest.tables.table import CUT, DAMAGED, Row, Table
+from freemind_dagster.ingest.tables.lines import Lines, Overlong
+from freemind_dagster.ingest.tables.table import CUT, DAMAGED, Block, Row, Table, reading
 from freemind_dagster.ingest.tables.text import TextFile
 
 _DELIMITERS = ",;\t|"
@@ -21,47 +23,6 @@ _LONGEST_HEADER = limits.MIB // 4
 
 _UNCLOSED = "a quote is opened and never closed, or the file ends in the middle of this row"
 _STRAY_QUOTE = "a quote is missing, or one inside a field is not doubled"
-
-
-class _Overlong(Exception):
-    """The record goes on beyond the limit of a row."""
-
-
-class _Lines:
-    """Feeds the CSV parser, and keeps the lines of its current record so that they can be read again."""
-
-    def __init__(self, source: Iterator[str], skip: int, longest: int = limits.ROW_SIZE) -> None:
-        self._source = islice(source, skip, None)
-        self._longest = longest
-        self._again: deque[str] = deque()
-        self.record: list[str] = []
-        self.first = skip + 1
-        self.size = 0
-        self.ended = False
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        line = self._again.popleft() if self._again else next(self._source, None)
-        if line is None:
-            self.ended = True
-            raise StopIteration
-        self.record.append(line)
-        self.size += len(line)
-        if self.size > self._longest:
-            raise _Overlong
-        return line
-
-    def start_record(self) -> None:
-        self.first += len(self.record)
-        self.record = []
-        self.size = 0
-        self.ended = False
-
-    def keep_first_line_only(self) -> None:
-        self._again.extendleft(reversed(self.record[1:]))
-        self.record = self.record[:1]
 
 
 class DelimitedTable(Table):
@@ -116,7 +77,7 @@ class DelimitedTable(Table):
         """The rows' width, where they have empty fields at the end that the header lacks, or the reverse."""
         if self._header_line is None:
             return None
-        lines = _Lines(self._text.lines(Notes()), self._header_line - 1, limits.MIB)
+        lines = Lines(self._text.lines(Notes()), self._header_line - 1, limits.MIB)
         records = self._records(lines)
         header = self._read_header(next(records))
         first = takewhile(lambda _: lines.size <= limits.MIB, islice(records, _SAMPLE_ROWS))
@@ -136,7 +97,7 @@ class DelimitedTable(Table):
         """The first record's cells, whatever is wrong with its quotes."""
         return next(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self._padded), [])
 
-    def _records(self, lines: _Lines) -> Iterator[list[str] | str]:
+    def _records(self, lines: Lines) -> Iterator[list[str] | str]:
         """Each record's cells, or why it has none."""
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self._padded, strict=True)
         while True:
@@ -145,21 +106,33 @@ class DelimitedTable(Table):
                 yield next(reader)
             except StopIteration:
                 return
-            except _Overlong:
+            except Overlong:
                 yield _UNCLOSED
             except csv.Error:
                 yield _UNCLOSED if lines.ended else _STRAY_QUOTE
 
+    def blocks(self, *, quiet: bool = False) -> Iterator[Block | Row | RejectedRow]:
+        with reading(self.name):
+            yield from self._read(Notes() if quiet else self.notes, in_blocks=not self._padded)
+
     def _rows(self, notes: Notes) -> Iterator[Row | RejectedRow]:
+        return (row for row in self._read(notes, in_blocks=False) if not isinstance(row, Block))
+
+    def _read(self, notes: Notes, *, in_blocks: bool) -> Iterator[Block | Row | RejectedRow]:
         if self._header_line is None:
             return
-        lines = _Lines(self._text.lines(notes), self._header_line - 1)
+        lines = Lines(self._text.lines(notes), self._header_line - 1)
         records = self._records(lines)
         header = self._read_header(next(records))
         widths = {len(header.names), self._usual_width}
         broken_until = 0
         allowance = limits.ROW_SIZE
-        for cells in records:
+        finder = BlockFinder.under(header, self.delimiter) if in_blocks else None
+        while True:
+            while finder and (block := finder.take(lines)):
+                yield block
+            if (cells := next(records, None)) is None:
+                return
             record, line = lines.record, lines.first
             if lines.size > limits.FIELD_BYTES // 4:
                 self._check_size(cells, lines, header)
@@ -175,7 +148,7 @@ class DelimitedTable(Table):
                         # Joined exports may come from two versions of the exporter.
                         again = self._columns.header(self._split(record[0].lstrip("\ufeff"), *record[1:]))
                         if again.names != header.names:
-                            header, widths = again, {len(again.names)}
+                            header, widths, finder = again, {len(again.names)}, None
                         continue
                 if len(cells) in widths and (len(cells) <= len(header.names) or is_blank(cells[len(header.names) :])):
                     yield self._row(cells, lines, header, notes)
@@ -190,7 +163,7 @@ class DelimitedTable(Table):
             broken_until = max(broken_until, line + len(record) - 1)
             lines.keep_first_line_only()
 
-    def _row(self, cells: list[str], lines: _Lines, header: Header, notes: Notes) -> Row | RejectedRow:
+    def _row(self, cells: list[str], lines: Lines, header: Header, notes: Notes) -> Row | RejectedRow:
         record = lines.record
         text = "".join(record)
         unterminated = not text.endswith(("\n", "\r", '"'))
@@ -204,7 +177,7 @@ class DelimitedTable(Table):
         whole = (line for line in record[1:100] if line.count(self.delimiter) >= header.named_width - 1)
         return any(header.has_key(self._split(line)) for line in whole)
 
-    def _check_size(self, cells: list[str] | str, lines: _Lines, header: Header) -> None:
+    def _check_size(self, cells: list[str] | str, lines: Lines, header: Header) -> None:
         if isinstance(cells, list) and len(cells) == len(header.names):
             limits.check_fields(cells, self.name, lines.first)
         elif len(lines.record[-1]) > limits.ROW_SIZE or not self._holds_rows(lines.record, header):

@@ -30,21 +30,21 @@ class Header:
 
     def __init__(self, names: list[str], unnamed: list[str], key: str) -> None:
         self.names = names
-        self._unnamed = unnamed
-        self._key_index = names.index(key) if key in names else 0
+        self.unnamed = unnamed
+        self.key_index = names.index(key) if key in names else 0
         nameless = set(unnamed)
         self.named_width = max((place for place, name in enumerate(names, 1) if name not in nameless), default=0)
 
     def has_key(self, cells: Sequence[str]) -> bool:
         """Whether the first required column holds a number, as in a row of data."""
-        if len(cells) <= self._key_index:
+        if len(cells) <= self.key_index:
             return False
-        cell = cells[self._key_index]
+        cell = cells[self.key_index]
         return cell.isdigit() or _NUMBER.fullmatch(cell) is not None
 
     def values(self, cells: Sequence[str]) -> dict[str, str | None]:
         values: dict[str, str | None] = dict(zip(self.names, cells, strict=False))
-        for name in self._unnamed:
+        for name in self.unnamed:
             if not values.get(name):
                 values.pop(name, None)
         return values

@@ -1,14 +1,19 @@
 """What every container gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.tweet import RejectedRow
 from freemind_dagster.ingest.notes import Notes
 from freemind_dagster.ingest.tables.header import Columns
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_ROWS_AT_A_TIME = 256
 
 DAMAGED = "it holds bytes or escapes that are not whole characters"
 CUT = "the file ends in the middle of this row"
@@ -21,6 +26,19 @@ class Row(NamedTuple):
     values: dict[str, str | None]
     unterminated: bool = False
     """Neither a quote nor a line end follows, so the last value may be cut short."""
+
+
+class Block(NamedTuple):
+    """Rows of one line each, from this line on, as a text column for each name."""
+
+    line: int
+    cells: "pa.RecordBatch"
+
+    def rows(self, places: Sequence[int]) -> Iterator[Row]:
+        for start in range(0, len(places), _ROWS_AT_A_TIME):
+            some = places[start : start + _ROWS_AT_A_TIME]
+            for place, values in zip(some, self.cells.take(some).to_pylist(), strict=True):
+                yield Row(self.line + place, values)
 
 
 class Table(ABC):
@@ -44,6 +62,14 @@ class Table(ABC):
         """Streams the rows. A `quiet` pass adds nothing to `notes`."""
         with reading(self.name):
             yield from self._rows(Notes() if quiet else self.notes)
+
+    def survey(self) -> Iterator[Row]:
+        """A quiet pass over the rows that can be split into cells."""
+        return (row for row in self.rows(quiet=True) if isinstance(row, Row))
+
+    def blocks(self, *, quiet: bool = False) -> Iterator[Block | Row | RejectedRow]:
+        """The same rows in the same order, in blocks where the container can."""
+        return self.rows(quiet=quiet)
 
     @abstractmethod
     def _rows(self, notes: Notes) -> Iterator[Row | RejectedRow]: ...

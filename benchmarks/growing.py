@@ -50,16 +50,21 @@ def grown(export: Path, target: Path, tweets: int, *, customers_only: bool = Fal
     return target
 
 
-def new_day(export: Path, target: Path, tweets: int = 100) -> Path:
-    """The day after the export's last, with the texts of its first rows."""
+def new_day(export: Path, target: Path, tweets: int = 100, later: int = 1) -> Path:
+    """A day this much `later` than the export's last, with the texts of its first rows."""
     rows = read_export(export)
     last = max(datetime.fromisoformat(row["created_at"].replace(" +", "+")) for row in rows)
-    morning = (last + timedelta(days=1)).replace(hour=6, tzinfo=None)
+    morning = (last + timedelta(days=later)).replace(hour=6, tzinfo=None)
     times = (morning + timedelta(hours=14 * number / tweets) for number in range(tweets))
     return write_export(
         target,
         [
-            tweet(number, f"{row['full_text']} n°{number}", f"{at:%Y-%m-%d %H:%M}", f"nouveau_{number}")
+            tweet(
+                later * tweets + number,
+                f"{row['full_text']} n°{later}.{number}",
+                f"{at:%Y-%m-%d %H:%M}",
+                f"nouveau_{number}",
+            )
             for number, (row, at) in enumerate(zip(rows, times, strict=False), start=1)
         ],
     )

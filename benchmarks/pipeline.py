@@ -1,44 +1,83 @@
-"""A first run beside the same steps without Dagster, and beside the same command again. Each is a whole process.
+"""`freemind run` with the built-in labeller, from one export to a million tweets. Each run is a whole process.
 
-python -m benchmarks.pipeline EXPORT
+python -m benchmarks.pipeline [EXPORT]
 """
 
-import os
-import subprocess
+import shutil
 import sys
-import tempfile
-import time
+from collections.abc import Callable
 from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
 
-WITHOUT_DAGSTER = """
-import sys, pathlib
+from benchmarks import growing
+from benchmarks.measuring import Cost, chosen_export, measure, row, run, table
+from tests.support.exports import read_export
 from tests.support.homes import TestHome
+
+MILLION = 1_000_000
+_REPEATS = 3
+_WITHOUT_DAGSTER = """
+import sys, pathlib
+from freemind_dagster.cli.main import tune_collector
+from tests.support.homes import TestHome
+tune_collector()
 TestHome(pathlib.Path(sys.argv[1])).load(pathlib.Path(sys.argv[2]))
 """
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """Wall seconds, and peak memory in MiB."""
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {command}")
-    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+def in_turn(*runs: Callable[[int], Cost]) -> list[Cost]:
+    """Each one's median. They alternate, so that a slow minute of the machine falls on all alike."""
+    costs = [[one(repeat) for one in runs] for repeat in range(_REPEATS)]
+    return [Cost(*map(median, zip(*each, strict=True))) for each in zip(*costs, strict=True)]
 
 
-def main(export: str) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        run = ["-m", "freemind_dagster", "run", export, "--home", str(Path(folder, "home"))]
-        results = {
-            "first run": measure(run),
-            "the same command again": measure(run),
-            "the same steps without Dagster": measure(["-c", WITHOUT_DAGSTER, str(Path(folder, "plain")), export]),
-        }
-    first, _ = results["first run"]
-    for name, (seconds, memory) in results.items():
-        print(f"{name:32} {seconds:6.1f} s {memory:6.0f} MiB {seconds / first:6.2f} of the first run")
+def show(name: str, cost: Cost, ratio: str = "") -> None:
+    row(name, f"{cost.seconds:.1f}", f"{cost.cpu_seconds:.1f}", f"{cost.mebibytes:,.0f}", ratio)
+
+
+def first_run(export: Path, home: Path, tweets: int) -> Cost:
+    cost = run(home, export)
+    assert TestHome(home).value("SELECT count(DISTINCT full_text) FROM tweets_enriched") == tweets
+    return cost
+
+
+def main(export: Path, folder: Path) -> None:
+    table("run", "seconds", "CPU seconds", "peak MiB", "ratio")
+    first, again, plain = in_turn(
+        lambda n: run(folder / f"home-{n}", export),
+        lambda n: run(folder / f"home-{n}", export),
+        lambda n: measure(sys.executable, "-c", _WITHOUT_DAGSTER, folder / f"plain-{n}", export),
+    )
+    show("the export, first run", first, f"{first.seconds / plain.seconds:.1f} times the steps without Dagster")
+    show("the same steps without Dagster", plain)
+    show("the same command again", again, f"{again.seconds / first.seconds:.2f} of the first run")
+
+    tweets = 10 * len(read_export(export))
+    tenfold = first_run(growing.grown(export, folder / "large.csv", tweets), folder / "tenfold", tweets)
+    show(f"{tweets:,} tweets", tenfold, f"{tenfold.seconds / first.seconds:.1f} times the first run")
+
+    short, long = (
+        first_run(growing.one_thread(export, folder / "large.csv", replies), folder / f"thread-{replies}", replies + 1)
+        for replies in (25_000, 50_000)
+    )
+    show("one tweet with 25,000 replies", short)
+    show("one tweet with 50,000 replies", long, f"{long.seconds / short.seconds:.1f} times as long")
+
+    for name, customers_only in ((f"{MILLION:,} customers' tweets", True), (f"{MILLION:,} tweets", False)):
+        shutil.rmtree(folder / "million", ignore_errors=True)
+        large = growing.grown(export, folder / "large.csv", MILLION, customers_only=customers_only)
+        million = first_run(large, folder / "million", MILLION)
+        show(name, million, f"{MILLION / million.seconds:,.0f} tweets a second")
+    size = TestHome(folder / "million").home.published.stat().st_size
+
+    days = [growing.new_day(export, folder / f"day-{n}.csv", later=n + 1) for n in range(_REPEATS)]
+    small, large = in_turn(lambda n: run(folder / "home-0", days[n]), lambda n: run(folder / "million", days[n]))
+    show("a new day of 100 tweets, on the export", small)
+    show(f"the same on {MILLION:,} tweets", large, f"{large.seconds / small.seconds:.1f} times as long")
+    print(f"\nfreemind.duckdb takes {size / 2**20:,.0f} MiB for {MILLION:,} tweets.")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    with TemporaryDirectory(prefix="freemind-bench-") as name:
+        main(chosen_export(sys.argv[1:], Path(name)), Path(name))

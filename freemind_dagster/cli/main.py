@@ -33,10 +33,14 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     return app
 
 
-def main() -> None:
-    # The libraries allocate millions of long-lived objects, which the default setting scans again and again.
+def tune_collector() -> None:
+    """The libraries allocate millions of long-lived objects, which it would scan again and again, and at exit."""
     gc.set_threshold(100_000, 20, 100)
-    atexit.register(gc.freeze)  # or the last scan would take over a second
+    atexit.register(gc.freeze)
+
+
+def main() -> None:
+    tune_collector()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale, a tweet may hold an emoji
     # Loading only the command that is asked for keeps the quick ones quick.

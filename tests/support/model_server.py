@@ -111,6 +111,7 @@ class ScriptedServer:
         self.calls = []
         self.in_flight = 0
         self.busy_seconds = 0.0
+        self.last_answer_at = None
         self.frozen = False
         """When set, not even the list of models is answered."""
         self.closing = threading.Event()
@@ -172,6 +173,7 @@ class ScriptedServer:
             with self._changed:
                 self.in_flight -= 1
                 self.busy_seconds += busy
+                self.last_answer_at = time.monotonic()
         if reply is None or isinstance(reply, dict):
             labels = LABELS | (reply or {})
             reply = Say(json.dumps({name: labels[name] for name in call.labels if name in labels}))

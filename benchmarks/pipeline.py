@@ -19,7 +19,7 @@ MILLION = 1_000_000
 _REPEATS = 3
 _WITHOUT_DAGSTER = """
 import sys, pathlib
-from freemind_dagster.cli.main import tune_collector
+from freemind_dagster.domain.machine import tune_collector
 from tests.support.homes import TestHome
 tune_collector()
 TestHome(pathlib.Path(sys.argv[1])).load(pathlib.Path(sys.argv[2]))

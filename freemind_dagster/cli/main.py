@@ -1,7 +1,5 @@
 """The `freemind` command."""
 
-import atexit
-import gc
 import importlib
 import io
 import os
@@ -12,6 +10,7 @@ import typer
 from freemind_dagster.cli.options import flags_before_the_command
 from freemind_dagster.cli.output import say
 from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.domain.machine import tune_collector
 
 # Each is a module of this package, with a function or a group of commands of the same name.
 COMMANDS = (
@@ -31,12 +30,6 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
         else:
             app.command(name)(command)
     return app
-
-
-def tune_collector() -> None:
-    """The libraries allocate millions of long-lived objects, which it would scan again and again, and at exit."""
-    gc.set_threshold(100_000, 20, 100)
-    atexit.register(gc.freeze)
 
 
 def main() -> None:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from freemind_dagster.classifier.store import SavedModel
 from freemind_dagster.domain.labels import FIRST_LABELS, LABELS, Label
+from freemind_dagster.domain.machine import CORES
 from freemind_dagster.pipeline import cores
 from freemind_dagster.pipeline.progress import Progress
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage import labels as stored
 from freemind_dagster.storage import paid_labels, parsed
-from freemind_dagster.storage.db import CORES, Db
+from freemind_dagster.storage.db import Db
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, TypeVar
 
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.storage.db import CORES
+from freemind_dagster.domain.machine import CORES, tune_collector
 
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
@@ -18,19 +18,19 @@ _WATCH_SECONDS = 1
 
 
 def spread(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> Generator[Result, None, None]:
-    """`map`, in other processes, which end with it."""
+    """`map`, in a process for each core. They end with it, or with this process if it is killed."""
     # Unlike the standard library's pool, it doesn't run the caller's main script again in each process.
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(CORES, initializer=_follow, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"})
+    one_thread = {"OPENBLAS_NUM_THREADS": "1"}
     try:
-        yield from in_order((pool.submit(work, batch) for batch in batches), lambda: 2 * CORES, lambda f: f.result())
+        with ProcessPoolExecutor(CORES, initializer=_start, initargs=(os.getpid(),), env=one_thread) as pool:
+            futures = (pool.submit(work, batch) for batch in batches)
+            yield from in_order(futures, lambda: 2 * CORES, lambda future: future.result())
     except BrokenProcessPool as error:
         raise FreeMindError(
             "A labelling process was killed, most likely for lack of memory. Free some, and run again."
         ) from error
-    finally:
-        pool.shutdown(kill_workers=True)
 
 
 def in_order(futures: Iterator[Any], ahead: Callable[[], int], result: Callable[[Any], Result]) -> Iterator[Result]:
@@ -44,7 +44,7 @@ def in_order(futures: Iterator[Any], ahead: Callable[[], int], result: Callable[
         yield result(started.popleft())
 
 
-def _follow(parent: int) -> None:
+def _start(parent: int) -> None:
     """A process leaves Ctrl-C to its parent, and ends when the parent is killed."""
 
     def watch() -> None:
@@ -52,5 +52,6 @@ def _follow(parent: int) -> None:
             time.sleep(_WATCH_SECONDS)
         os._exit(1)
 
+    tune_collector()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

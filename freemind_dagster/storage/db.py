@@ -1,6 +1,5 @@
 """A thin layer over one DuckDB connection, for the modules that hold SQL."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import date
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
+from freemind_dagster.domain.machine import CORES
 from freemind_dagster.storage.schema import Table
 
 if TYPE_CHECKING:
@@ -21,8 +21,6 @@ IN_DAYS = "IN (SELECT unnest($days::DATE[]))"
 # The same as a whole condition, with bounds that let a scan skip the blocks of other days without opening them.
 ON_DAYS = f"day BETWEEN list_min($days::DATE[]) AND list_max($days::DATE[]) AND day {IN_DAYS}"
 
-# Each core takes memory, and beyond this many a run waits for its single-threaded parts.
-CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
 # FreeMind never downloads an extension. Large joins spill to disk instead of taking the machine's memory.
 MEMORY_MB = 1000
 CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": f"{MEMORY_MB}MB", "threads": CORES}

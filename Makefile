@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run install test lint docs constraints
+.PHONY: run install test lint bench docs constraints
 
 run: $(INSTALLED)
 	$(BIN)/freemind run data/sample_tweets.csv
@@ -17,6 +17,12 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# About 40 minutes, on an idle machine. `make bench EXPORT=my_export.csv` measures on your own file.
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.pipeline $(EXPORT)
+	$(BIN)/python -m benchmarks.llm $(EXPORT)
+	$(BIN)/python -m benchmarks.cluster $(EXPORT)
 
 # The reference pages that are generated from the code.
 docs: $(INSTALLED)

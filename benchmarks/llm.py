@@ -8,18 +8,21 @@ The first run installs each peer in its own environment, under ~/.cache/freemind
 import json
 import subprocess
 import sys
-import time
+from collections.abc import Callable
 from functools import partial
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks import growing
 from benchmarks.measuring import Cost, chosen_export, measure, row, run, table
-from benchmarks.stand_in import SLOTS, StandIn, busy
+from benchmarks.stand_in import SLOTS, StandIn, asked, busy
 from freemind_dagster.domain.labels import LABELS
 from tests.support.homes import TestHome
 from tests.support.model_server import ScriptedServer
+
+Contestant = Callable[[ScriptedServer], Cost]
 
 PEERS = {
     "curator": ["bespokelabs-curator==0.1.31"],
@@ -55,12 +58,13 @@ def python_of(peer: str) -> Path:
 class Contest:
     def __init__(self, export: Path, folder: Path) -> None:
         self.export, self.llm = export, StandIn(export, folder / "stand-in")
+        self._folder = folder
         self._folders = (folder / f"run-{number}" for number in count())
 
-    def freemind(self, server: ScriptedServer, *flags: str) -> Cost:
-        home = next(self._folders)
-        cost = run(home, self.export, *server.flags("openai"), f"--concurrency={CONCURRENCY}", *flags)
-        assert TestHome(home).value("SELECT count(score_gravite) FROM tweets_enriched") == len(self.llm.rows)
+    def freemind(self, server: ScriptedServer, *, flags: list[str], export: Path | None = None) -> Cost:
+        home = TestHome(next(self._folders))
+        cost = run(home.root, export or self.export, *server.flags("openai"), f"--concurrency={CONCURRENCY}", *flags)
+        assert home.value("SELECT count(score_gravite) = (SELECT sum(tweets) FROM imports) FROM tweets_enriched")
         return cost
 
     def peer(self, name: str, server: ScriptedServer, *, operator_replies: bool, most: int | None = None) -> Cost:
@@ -79,49 +83,42 @@ class Contest:
     def client_cost(self) -> None:
         """What one more request costs: two runs that differ in their number of requests, and in nothing else."""
 
-        def cpu(contestant) -> tuple[float, int]:
+        def cpu(contestant: Contestant) -> tuple[float, int]:
             with self.llm.server(latency=0) as server:
                 return contestant(server).cpu_seconds, len(server.calls)
 
-        pairs = {
-            "FreeMind": [
-                lambda server, mode=mode: self.freemind(server, mode) for mode in ("--mode=fused", "--mode=agents")
-            ]
-        }
+        # FreeMind's two runs have the same rows. In the second, operator replies are asked about too.
+        double = growing.grown(self.export, self._folder / "double.csv", 2 * len(self.llm.rows))
+        fewer, more = ["--mode=fused"], ["--mode=fused", "--operator-accounts=nobody"]
+        pairs = {"FreeMind": [partial(self.freemind, flags=flags, export=double) for flags in (fewer, more)]}
         for name in PEERS:
             pairs[name] = [partial(self.peer, name, operator_replies=True, most=most) for most in (100, None)]
-        table("at zero latency", "CPU ms for one more request", "CPU seconds of the larger run", "its requests")
-        for name, contestants in pairs.items():
-            runs = [[cpu(one) for one in contestants] for _ in range(_REPEATS)]
-            each = median((much - little) / (many - few) for (little, few), (much, many) in runs)
-            row(name, f"{1000 * each:.2f}", f"{median(larger[0] for _, larger in runs):.1f}", f"{runs[0][1][1]:,}")
+        repeats = [{name: [cpu(one) for one in pair] for name, pair in pairs.items()} for _ in range(_REPEATS)]
+        table("at zero latency", "CPU ms for one more request", "each time", "CPU ms a request, whole process")
+        for name in pairs:
+            runs = [repeat[name] for repeat in repeats]
+            extra = [1000 * (much - little) / (many - few) for (little, few), (much, many) in runs]
+            whole = median(1000 * much / many for _, (much, many) in runs)
+            row(name, f"{median(extra):.2f}", ", ".join(f"{one:.2f}" for one in extra), f"{whole:.2f}")
 
     def whole_runs(self) -> None:
-        contestants = {"FreeMind, fused": lambda server: self.freemind(server, "--mode=fused")}
-        for given in (False, True):
-            for name in PEERS:
-                title = f"{name}, operator replies {'given' if given else 'withheld'}"
-                contestants[title] = partial(self.peer, name, operator_replies=given)
-        for mode, cascade in (("fused", True), ("agents", False), ("agents", True)):
-            flags = [f"--mode={mode}", *["--cascade=0.95"] * cascade]
-            contestants[f"FreeMind, {mode}{', cascade at 0.95' * cascade}"] = lambda server, flags=flags: self.freemind(
-                server, *flags
-            )
-        table("on the server", "seconds", "requests", "server busy", "seconds before", "seconds after")
+        contestants: dict[str, Contestant] = {}
+        for mode, cascade in product(("fused", "agents"), ([], ["--cascade=0.95"])):
+            title = f"FreeMind, {mode}" + (", cascade at 0.95" if cascade else "")
+            contestants[title] = partial(self.freemind, flags=[f"--mode={mode}", *cascade])
+        for given, name in product((True, False), PEERS):
+            title = f"{name}, operator replies {'given' if given else 'withheld'}"
+            contestants[title] = partial(self.peer, name, operator_replies=given)
+        # Once more with no request to spare, as the docs advise for a real server.
+        for mode in ("fused", "agents"):
+            flags = [f"--mode={mode}", f"--concurrency={SLOTS}"]
+            contestants[f"FreeMind, {mode}, concurrency {SLOTS}"] = partial(self.freemind, flags=flags)
+        table("on the server", "seconds", "of which before the first request or after the last", "requests", "busy")
         for name, contestant in contestants.items():
             with self.llm.server() as server:
                 cost = contestant(server)
-                ended = time.monotonic()
-            calls = [call for call in server.calls if call.body["messages"]]
-            asking = server.last_answer_at - calls[0].at
-            row(
-                name,
-                f"{cost.seconds:.1f}",
-                f"{len(calls):,}",
-                f"{busy(server):.1%}",
-                f"{cost.seconds - asking - (ended - server.last_answer_at):.1f}",
-                f"{ended - server.last_answer_at:.1f}",
-            )
+            requests, seconds = asked(server)
+            row(name, f"{cost.seconds:.1f}", f"{cost.seconds - seconds:.1f}", f"{requests:,}", f"{busy(server):.1%}")
 
 
 if __name__ == "__main__":

@@ -57,10 +57,16 @@ class StandIn:
 
     def _answer(self, call):
         # A peer asks for the rate limits with an empty request, which costs a real server nothing.
-        return self._labels[target_of(call)] if call.body["messages"] else Fail(400)
+        return self._labels.get(target_of(call)) if call.body["messages"] else Fail(400)
 
 
-def busy(server: ScriptedServer) -> float:
-    """The share of the slots' time that was used, from the first request to the last answer."""
-    calls = [call for call in server.calls if call.body["messages"]]
-    return len(calls) * server.latency / SLOTS / (server.last_answer_at - calls[0].at)
+def asked(*servers: ScriptedServer) -> tuple[int, float]:
+    """How many requests were answered, and the seconds from the first of them to the last answer."""
+    times = [call.at for server in servers for call in server.calls if call.body["messages"]]
+    return len(times), max(server.last_answer_at for server in servers) - min(times)
+
+
+def busy(*servers: ScriptedServer) -> float:
+    """The share of the slots' time that was used."""
+    requests, seconds = asked(*servers)
+    return requests * LATENCY / (SLOTS * len(servers)) / seconds

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -92,7 +93,15 @@ def load_prompts(path: Path | None = None) -> Prompts:
 
 def fill(template: str, question: Question) -> str:
     """In one pass, so that a placeholder inside a tweet stays as it is."""
-    return _PLACEHOLDER.sub(lambda match: _field(match[1], question), template)
+    parts = list(_parts(template))
+    parts[1::2] = [_field(name, question) for name in parts[1::2]]
+    return "".join(parts)
+
+
+@lru_cache(maxsize=32)
+def _parts(template: str) -> tuple[str, ...]:
+    """Texts and the names of placeholders, in turn."""
+    return tuple(_PLACEHOLDER.split(template))
 
 
 def _field(name: str, question: Question) -> str:

@@ -39,8 +39,8 @@ def _daily_asset(
     def asset(context: dg.AssetExecutionContext, run: dg.ResourceParam[Run]) -> Iterator[dg.MaterializeResult[None]]:
         with plain_failures(run):
             step(run, days_of(context, run))
-            result = metadata.materialised(context, run, table, details(run) if details else None)
-        yield result
+            results = metadata.materialised(context, run, [table], details(run) if details else None)
+        yield from results
 
     return asset
 
@@ -56,8 +56,8 @@ def first_agents(context: dg.AssetExecutionContext, run: dg.ResourceParam[Run]) 
     labels = [label for label in FIRST_LABELS if tables.LABEL_TABLES[label].name in selected]
     with plain_failures(run):
         labelling.label_tweets(run, days_of(context, run), labels)
-        details = metadata.labelling(run)
-        results = [metadata.materialised(context, run, tables.LABEL_TABLES[label], details) for label in labels]
+        filled = [tables.LABEL_TABLES[label] for label in labels]
+        results = metadata.materialised(context, run, filled, metadata.labelling(run))
     yield from results
 
 

@@ -40,21 +40,22 @@ def _cell(value: object) -> str | None:
 
 
 def materialised(
-    context: dg.AssetExecutionContext, run: Run, table: Table, details: Mapping[str, Any] | None = None
-) -> dg.MaterializeResult[None]:
+    context: dg.AssetExecutionContext, run: Run, tables: Sequence[Table], details: Mapping[str, Any] | None = None
+) -> list[dg.MaterializeResult[None]]:
     """Dagster stores a result's metadata once per partition, so what is large goes on the last one only."""
     # In the order in which Dagster stores their events, which is a set's: the UI shows the last as the latest.
     keys = list(partitions.DAYS.empty_subset().with_partition_keys(context.partition_keys).get_partition_keys())
-    days = partitions.parse(keys)
+    days, results = partitions.parse(keys), []
     with run.home.warehouse.read() as db:
-        per_day = stats.rows_per_day(db, table)
-        preview = stats.preview(db, table, days)
-    last = {"preview": as_table(preview), **column_schema(table), **(details or {})}
-    for key, day in list(zip(keys, days, strict=True))[-_DAYS_COUNTED:]:
-        metadata = {"dagster/partition_row_count": per_day.get(day, 0), **(last if key == keys[-1] else {})}
-        context.add_asset_metadata(metadata, asset_key=table.name, partition_key=key)
-    counts = {"dagster/row_count": sum(per_day.values()), "rows_in_range": sum(per_day.get(day, 0) for day in days)}
-    return dg.MaterializeResult(asset_key=table.name, metadata=counts)
+        found = [(table, stats.rows_per_day(db, table), stats.preview(db, table, days)) for table in tables]
+    for table, per_day, preview in found:
+        last = {"preview": as_table(preview), **column_schema(table), **(details or {})}
+        for key, day in list(zip(keys, days, strict=True))[-_DAYS_COUNTED:]:
+            metadata = {"dagster/partition_row_count": per_day.get(day, 0), **(last if key == keys[-1] else {})}
+            context.add_asset_metadata(metadata, asset_key=table.name, partition_key=key)
+        counts = {"dagster/row_count": sum(per_day.values()), "rows_in_range": sum(per_day.get(day, 0) for day in days)}
+        results.append(dg.MaterializeResult[None](asset_key=table.name, metadata=counts))
+    return results
 
 
 def exploration(run: Run) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """A Dask Distributed cluster: the connection, its workers, and batches spread over them."""
 
+import asyncio
 import time
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, wait
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -19,7 +20,7 @@ WAIT_SECONDS = 0.5
 LOST = (OSError, CancelledError, RuntimeError)
 """What the client raises once its scheduler is gone."""
 
-_CONNECT_SECONDS = 5
+_CONNECT_SECONDS, _ANSWER_SECONDS = 5, 30
 
 
 class Cluster:
@@ -37,6 +38,7 @@ class Cluster:
                 f"The Dask scheduler at {self.address} can't be reached ({str(error).splitlines()[0]}). "
                 "Start it with `dask scheduler`, or check --dask-address."
             ) from None
+        self._loop = self.client.loop.asyncio_loop  # type: ignore[union-attr]
 
     def close(self) -> None:
         self.client.close(timeout=_CONNECT_SECONDS)
@@ -46,7 +48,7 @@ class Cluster:
         try:
             if self.client.status != "running":
                 raise OSError
-            return dict(self.client.nthreads(callback_timeout=_CONNECT_SECONDS))
+            return dict(self.client.nthreads(callback_timeout=_ANSWER_SECONDS))
         except LOST:
             raise FreeMindError(self.lost) from None
 
@@ -72,27 +74,40 @@ class Cluster:
                     usable[address] = servers
         return usable, faults
 
+    def fetch(self, future: Future[Any], meanwhile: Callable[[], None]) -> Any:
+        """A task's result. `meanwhile` is called twice a second, and may raise to end the wait."""
+
+        async def gather() -> Any:
+            return await self.client.gather(future, asynchronous=True)
+
+        # Not `future.result(timeout)`: Dask joins concurrent fetches, and one that times out cancels the others.
+        fetching = asyncio.run_coroutine_threadsafe(gather(), self._loop)
+        while wait([fetching], WAIT_SECONDS).not_done:
+            meanwhile()
+        return fetching.result()
+
     def result(self, future: Future[Any]) -> Any:
         """Dask runs a dead worker's tasks again on another. With none left, it would wait for ever."""
         seen_at = time.monotonic()
-        while True:
-            try:
-                outcome = future.result(WAIT_SECONDS)
-            except TimeoutError:
-                if self.threads():
-                    seen_at = time.monotonic()
-                elif time.monotonic() - seen_at > self._patience:
-                    raise FreeMindError(self.no_worker) from None
-            except KilledWorker:
-                raise FreeMindError(
-                    "A batch killed every Dask worker that took it. Look at their logs, and at their memory limit."
-                ) from None
-            except LOST:
-                raise FreeMindError(self.lost) from None
-            else:
-                if isinstance(outcome, FreeMindError):
-                    raise outcome
-                return outcome
+
+        def require_a_worker() -> None:
+            nonlocal seen_at
+            if self.threads():
+                seen_at = time.monotonic()
+            elif time.monotonic() - seen_at > self._patience:
+                raise FreeMindError(self.no_worker)
+
+        try:
+            outcome = self.fetch(future, require_a_worker)
+        except KilledWorker:
+            raise FreeMindError(
+                "A batch killed every Dask worker that took it. Look at their logs, and at their memory limit."
+            ) from None
+        except LOST:
+            raise FreeMindError(self.lost) from None
+        if isinstance(outcome, FreeMindError):
+            raise outcome
+        return outcome
 
 
 def spread(

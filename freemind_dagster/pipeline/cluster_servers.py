@@ -6,7 +6,6 @@ which journals them: a worker keeps nothing, so its death costs only the request
 
 import threading
 import uuid
-from concurrent.futures import CancelledError
 from concurrent.futures import Future as Promise
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -151,14 +150,15 @@ class _Remote:
             future = self._cluster.client.submit(
                 worker.answer, self._session, self._endpoint, requests, workers=[self._address], pure=False
             )
-            while not self._closed:
-                with suppress(TimeoutError):
-                    outcomes, spent = future.result(WAIT_SECONDS)
-                    self.usage.add(spent)
-                    return list(outcomes)
-        except (KilledWorker, CancelledError, *LOST) as error:
+            outcomes, spent = self._cluster.fetch(future, self._raise_if_closed)
+        except (KilledWorker, *LOST) as error:
             raise ServerError(f"The Dask worker {self._address} gave no answer ({type(error).__name__}).") from None
-        raise StoppedError("The worker is gone.")
+        self.usage.add(spent)
+        return list(outcomes)
+
+    def _raise_if_closed(self) -> None:
+        if self._closed:
+            raise StoppedError("The worker is gone.")
 
     def watch(self) -> None:
         """The worker does."""

@@ -98,7 +98,8 @@ def test_the_built_in_labeller_gives_the_same_rows_from_workers_that_never_see_t
 
 
 @pytest.mark.parametrize("mode", ["agents", "fused"])
-def test_an_llm_gives_the_same_rows_for_the_same_requests(pair, home, alone, serve, mode):
+def test_an_llm_gives_the_same_rows_for_the_same_requests(pair, home, alone, serve, mode, monkeypatch):
+    monkeypatch.setattr(cluster, "WAIT_SECONDS", 0.001)  # so that waits often end while a result is being fetched
     here, there = serve(), serve()
     alone.load(TWEETS, **here.settings(), mode=mode)
     before = tasks_done(pair)

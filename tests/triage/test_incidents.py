@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from freemind_dagster.pipeline import upkeep
 from freemind_dagster.reports import bursts, terms
+from freemind_dagster.storage import incidents as stored
 from freemind_dagster.storage.coverage import Coverage, Gap
 from freemind_dagster.storage.incidents import Hour
 from tests.support import crowds
@@ -91,6 +92,37 @@ def test_an_incident_says_what_it_looks_like_and_only_distinct_customers_make_on
     table = march_home.cli("incidents", "--from", "2024-03-15")
     assert [line[:16] for line in table.out.splitlines()[2:]] == ["2024-03-20 20:00"]
     assert "from 2024-03-25 to 2024-04-04" in table.err
+
+
+@pytest.mark.parametrize(
+    ("late", "described_again"),
+    [
+        (tweet(20, "@free un avis", "2024-03-02 10:00"), 0),
+        (tweet(20, "@free un avis", "2024-04-06 10:00"), 0),
+        (tweet(20, "@free coupure de la fibre", "2024-03-18 10:00"), 1),
+        (tweet(20, "@free coupure aussi", "2024-03-20 19:30"), 1),
+        (tweet(20, "Interruption de service en Bretagne", "2024-03-21 05:00", "Free_1337"), 1),
+        (tweet(11, "Voici notre nouvelle box !", "2024-03-02 08:00", "free"), 1),
+    ],
+    ids=["long before", "long after", "among those compared", "inside", "a notice", "the parent"],
+)
+def test_only_the_incidents_that_a_late_tweet_can_change_are_described_again(
+    march_home, monkeypatch, late, described_again
+):
+    monkeypatch.setattr(stored, "TEXTS_READ", 8)
+    monkeypatch.setattr(
+        stored, "texts", lambda db, spans, days, real=stored.texts: read.extend(spans) or real(db, spans, days)
+    )
+    read = []
+    march_home.load(
+        crowds.burst("2024-03-12 14", 9, "trop chère", in_reply_to=11), labeller=crowds.labeller(), relabel=True
+    )
+    read.clear()
+    march_home.load([late], labeller=crowds.labeller())
+    assert len(read) == described_again
+    kept = march_home.rows("FROM incidents")
+    march_home.load(labeller=crowds.labeller(), relabel=True)
+    assert (len(kept), kept) == (2, march_home.rows("FROM incidents"))
 
 
 def test_a_changed_setting_reworks_the_incidents_and_their_briefs(march_home):

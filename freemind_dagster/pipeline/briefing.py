@@ -7,7 +7,7 @@ from freemind_dagster.domain import flags
 from freemind_dagster.domain.brief import Brief, Period, digest
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.tweet import DAY_ZONE
-from freemind_dagster.pipeline import alerts
+from freemind_dagster.pipeline import alerts, cores
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.reports.briefs.compose import add_prose, compose
 from freemind_dagster.reports.briefs.extract import Surroundings
@@ -24,7 +24,8 @@ def find_incidents(run: Run, days: Days, *, offline: bool = False) -> None:
     settings, notice = run.settings, flags.load(run.home.root)["notice"]
     with run.step(INCIDENTS.name, days) as db:
         changed = set(changes.pending_days(db, INCIDENTS.name))
-        incidents.replace(db, find(db, settings.gap_days, settings.incident_min_authors, notice, changed))
+        found = find(db, settings.gap_days, settings.incident_min_authors, notice, changed, cores.spread)
+        incidents.replace(db, found)
     if not offline:
         alerts.announce(run)
 

@@ -29,7 +29,7 @@ def spread(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> Generat
             yield from in_order(futures, lambda: 2 * CORES, lambda future: future.result())
     except BrokenProcessPool as error:
         raise FreeMindError(
-            "A labelling process was killed, most likely for lack of memory. Free some, and run again."
+            "One of the run's processes was killed, most likely for lack of memory. Free some, and run again."
         ) from error
 
 

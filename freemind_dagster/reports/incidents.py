@@ -2,9 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from freemind_dagster.domain.brief import Period
 from freemind_dagster.domain.flags import WordList
@@ -15,17 +15,27 @@ from freemind_dagster.storage.db import Db, Row
 
 _EXAMPLES = 3
 _DAY = timedelta(days=1)
-_AT_A_TIME = 100  # episodes, each with up to 800 texts
+_AT_A_TIME = 50  # episodes, each with up to 800 texts
+_WORTH_SPREADING = 150
 _OUTAGE_SHARE, _OUTAGE_SHARE_UNDER_ADVERT = 0.5, 0.75
 _REACTION_SHARE = 1 / 3
 
+_Batch = list[tuple[Row, Row]]
+"""Some episodes' facts and texts."""
+
 
 def find(
-    db: Db, gap_days: int, min_authors: int, notice: WordList, changed: Collection[date] | None = None
+    db: Db,
+    gap_days: int,
+    min_authors: int,
+    notice: WordList,
+    changed: Collection[date] | None = None,
+    spread: Callable[[Callable[[_Batch], list[Row]], Iterable[_Batch]], Iterable[list[Row]]] = map,
 ) -> list[Row]:
     """The rows of `incidents`, from all of `tweets_enriched`.
 
     Given the days that have `changed` since the table was filled, an episode far from them keeps its description.
+    `spread` does the work of `map` when there are many to describe.
     """
     hours = incidents.hours(db)
     episodes = bursts.detect(hours, coverage.of(db, gap_days), min_authors)
@@ -37,11 +47,15 @@ def find(
         if (row := stored.get(_span(_timing(episode)))) and set(read[episode]).isdisjoint(changed or ())
     }
     stale = [episode for episode in episodes if episode not in rows]
-    for start in range(0, len(stale), _AT_A_TIME):
-        some = stale[start : start + _AT_A_TIME]
-        spans, days = [(one.first, one.last) for one in some], sorted({day for one in some for day in read[one]})
-        found = zip(some, incidents.facts(db, spans, notice, days), incidents.texts(db, spans, days), strict=True)
-        rows |= {one: _timing(one) | _describe(facts, texts["during"], texts["before"]) for one, facts, texts in found}
+
+    def batches() -> Iterator[_Batch]:
+        for start in range(0, len(stale), _AT_A_TIME):
+            some = stale[start : start + _AT_A_TIME]
+            spans, days = [(one.first, one.last) for one in some], sorted({day for one in some for day in read[one]})
+            yield list(zip(incidents.facts(db, spans, notice, days), incidents.texts(db, spans, days), strict=True))
+
+    described = chain.from_iterable((spread if len(stale) >= _WORTH_SPREADING else map)(_describe_all, batches()))
+    rows |= {episode: _timing(episode) | row for episode, row in zip(stale, described, strict=True)}
     return [rows[episode] for episode in episodes]
 
 
@@ -77,6 +91,10 @@ def _timing(episode: bursts.Episode) -> Row:
         "peak_authors": episode.peak.authors,
         "expected_authors": episode.expected_at_peak,
     }
+
+
+def _describe_all(batch: _Batch) -> list[Row]:
+    return [_describe(facts, texts["during"], texts["before"]) for facts, texts in batch]
 
 
 def _describe(facts: Row, during: list[Row], before: list[str]) -> Row:

@@ -92,12 +92,12 @@ def test_a_huge_thread_keeps_its_first_replies_and_gives_each_its_parent(home):
     assert home.value("SELECT count(*) FROM tweets_enriched WHERE ctx_before = 'Nouvelle offre'") == len(replies)
 
 
-def test_a_labelling_process_that_is_killed_is_a_plain_error():
+def test_a_process_that_is_killed_is_a_plain_error():
     with pytest.raises(FreeMindError, match="lack of memory"):
         list(cores.spread(lambda _: os._exit(1), range(3)))
 
 
-def test_labelling_processes_end_when_their_parent_is_killed():
+def test_processes_end_when_their_parent_is_killed():
     script = """
 import itertools, os
 from freemind_dagster.pipeline import cores

@@ -5,6 +5,7 @@ python -m benchmarks.pipeline [EXPORT]
 
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
@@ -12,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import growing
 from benchmarks.measuring import Cost, chosen_export, measure, row, run, table
+from freemind_dagster.defs.instance import open_instance
 from tests.support.exports import read_export
 from tests.support.homes import TestHome
 
@@ -42,6 +44,19 @@ def first_run(export: Path, home: Path, tweets: int) -> Cost:
     return cost
 
 
+def steps(home: Path, cost: Cost) -> Counter[str]:
+    """Where the seconds of the home's last run went, from Dagster's record of it."""
+    seconds: Counter[str] = Counter()
+    with open_instance(TestHome(home).home) as instance:
+        [last] = instance.get_runs(limit=1)
+        for step in instance.get_run_step_stats(last.run_id):
+            seconds["asset checks" if step.step_key.endswith("_checks") else step.step_key] += (
+                step.end_time - step.start_time
+            )
+    seconds["outside any step"] = cost.seconds - seconds.total()
+    return seconds
+
+
 def main(export: Path, folder: Path) -> None:
     table("run", "seconds", "CPU seconds", "peak MiB", "ratio")
     first, again, plain = in_turn(
@@ -70,11 +85,19 @@ def main(export: Path, folder: Path) -> None:
         million = first_run(large, folder / "million", MILLION)
         show(name, million, f"{MILLION / million.seconds:,.0f} tweets a second")
     size = TestHome(folder / "million").home.published.stat().st_size
+    profiles = {
+        "the export": steps(folder / "home-0", first),
+        f"{MILLION:,} tweets": steps(folder / "million", million),
+    }
 
     days = [growing.new_day(export, folder / f"day-{n}.csv", later=n + 1) for n in range(_REPEATS)]
     small, large = in_turn(lambda n: run(folder / "home-0", days[n]), lambda n: run(folder / "million", days[n]))
     show("a new day of 100 tweets, on the export", small)
     show(f"the same on {MILLION:,} tweets", large, f"{large.seconds / small.seconds:.1f} times as long")
+    profiles["a new day on those"] = steps(folder / "million", large)
+    table("seconds in", *profiles)
+    for step in profiles["the export"]:
+        row(step, *(f"{seconds[step]:.1f}" for seconds in profiles.values()))
     print(f"\nfreemind.duckdb takes {size / 2**20:,.0f} MiB for {MILLION:,} tweets.")
 
 

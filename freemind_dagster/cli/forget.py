@@ -4,14 +4,13 @@ from typing import Annotated
 
 import typer
 
-from freemind_dagster.cli.materialise import locked_run, materialise
+from freemind_dagster.cli.materialise import erase, locked_run, materialise
 from freemind_dagster.cli.options import Yes, confirm, with_settings
 from freemind_dagster.cli.output import print_facts
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.tweet import handle_key
 from freemind_dagster.pipeline import erasure
 from freemind_dagster.pipeline.progress import counted
-from freemind_dagster.pipeline.run import Run
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import forgotten, tweets
 from freemind_dagster.storage.home import Home
@@ -41,7 +40,7 @@ def forget(
             _print_plan(home, traces)
             confirm("Erase this for good?", yes)
             forgotten.add(home.journal, people)
-        erasure.erase(Run(settings, home, run.say))
+        erase(settings, home)
         print(f"Erased {counted(len(traces.ids), 'tweet')}. Later imports will leave this person out.")
         if run.labeller.costly:
             print("The next `freemind run` relabels the tweets whose context has changed.")

@@ -38,10 +38,16 @@ def locked_run(
                 before(home)
             upkeep.catch_up(home, settings, say)
             if forgotten.erasure_is_pending(home.journal):
-                erasure.erase(Run(settings, home, say))
+                erase(settings, home)
             yield Run(settings, home, say, relabel=relabel, window=window or Window())
     except KeyboardInterrupt:
         raise FreeMindError("Interrupted. What was done is kept, and `freemind run` goes on from there.") from None
+
+
+def erase(settings: Settings, home: Home) -> None:
+    from freemind_dagster.defs.instance import wipe_users_storage
+
+    erasure.erase(Run(settings, home, say), wipe_users_storage)
 
 
 def materialise(run: Run, imported: Sequence[Import] = ()) -> None:

@@ -2,38 +2,89 @@
 
 import json
 import os
+import re
 import socket
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
 import psutil
 from filelock import FileLock
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from freemind_dagster.defs.event_log import PooledEventLog
+from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.storage.files import disk_error
 from freemind_dagster.storage.home import Home
 
 PROCESS_TAG = "freemind/process"
 _ACTIVE = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
 
+_CONFIG = "dagster.yaml"
 _GENERATED = "# Written by FreeMind at each start. Remove this line to keep your own changes.\n"
 _SECONDS_TO_START = 600
+_CONNECTION_SECONDS = 60
 
 
-def open_instance(home: Home) -> dg.DagsterInstance:
+@contextmanager
+def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
+    """A failure of Dagster's storage, then or later, becomes a plain error."""
+    instance = None
+    try:
+        with _open(home) as instance:
+            yield instance
+    except FreeMindError:
+        raise
+    except Exception as error:
+        database = next((one for one in (error, error.__cause__) if isinstance(one, DBAPIError)), None)
+        if _is_users(home) and (database or instance is None):
+            raise FreeMindError(
+                f"Dagster can't use the settings in {home.dagster / _CONFIG}: {_reason(database or error)}. "
+                "Check them and their database, or delete the file to go back to FreeMind's."
+            ) from error
+        if isinstance(error, OperationalError):
+            raise disk_error(home.dagster, str(error.orig)) from error
+        raise
+
+
+def wipe_users_storage(home: Home) -> None:
+    """The history of runs, wherever the user's own settings keep it."""
+    if _is_users(home):
+        with open_instance(home) as instance:
+            instance.wipe()
+
+
+def _open(home: Home) -> dg.DagsterInstance:
     # Dagster hands events over in batches only when this is set. The UI's processes inherit it.
     os.environ.setdefault("DAGSTER_EVENT_BATCH_SIZE", "1000")
     home.dagster.mkdir(parents=True, exist_ok=True)
     # Two processes that create Dagster's databases at once trip over each other.
     with FileLock(home.state / "dagster.lock"):
-        _write_config(home.dagster)
-        return dg.DagsterInstance.from_config(str(home.dagster))
+        if not _is_users(home):
+            _write_config(home.dagster)
+        instance = dg.DagsterInstance.from_config(str(home.dagster))
+    # Without this, Dagster connects to PostgreSQL again for every statement. On SQLite it does nothing.
+    instance.optimize_for_webserver(statement_timeout=0, pool_recycle=_CONNECTION_SECONDS, max_overflow=10)
+    return instance
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, dg.DagsterInvalidConfigError):  # its own message starts with the whole schema
+        text = " ".join(re.split("Expected: |Stack Trace:", one.message)[0] for one in error.errors)
+    else:
+        text = str(error.orig if isinstance(error, DBAPIError) else error)
+    return " ".join(text.split())[:500].rstrip(".")
+
+
+def _is_users(home: Home) -> bool:
+    file = home.dagster / _CONFIG
+    return file.exists() and not file.read_bytes().startswith(_GENERATED.encode())
 
 
 def _write_config(folder: Path) -> None:
-    file = folder / "dagster.yaml"
-    if file.exists() and not file.read_text().startswith(_GENERATED):
-        return
+    file = folder / _CONFIG
     config = f"""\
 telemetry:
   enabled: false

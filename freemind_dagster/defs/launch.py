@@ -1,10 +1,6 @@
 """Launching the pipeline's job in this process, on the home's instance, so that it shows in the UI."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import dagster as dg
-from sqlalchemy.exc import OperationalError
 
 from freemind_dagster.defs import days as partitions
 from freemind_dagster.defs.instance import PROCESS_TAG, fail_dead_runs, open_instance, this_process
@@ -21,7 +17,7 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 def launch(defs: dg.Definitions, run: Run, known: Days, days: Days) -> None:
     """Materialise `days` and publish; with no day, only publish. The caller holds the home's lock."""
     run.home = through_dagster(run.home.root)
-    with _dagster_disk_errors(run), open_instance(run.home) as instance, run.recorded():
+    with open_instance(run.home) as instance, run.recorded():
         fail_dead_runs(instance)
         partitions.register(instance, known)
         partitions.unregister_others(instance, known)
@@ -41,14 +37,6 @@ def launch(defs: dg.Definitions, run: Run, known: Days, days: Days) -> None:
             run.say(f"Warning: {check.check_name} fired on {check.metadata['rate'].value:.0%} of this run's tweets.")
     if not result.success:
         raise _cause(run, result, [check for check in failed if check.severity == dg.AssetCheckSeverity.ERROR])
-
-
-@contextmanager
-def _dagster_disk_errors(run: Run) -> Iterator[None]:
-    try:
-        yield
-    except OperationalError as error:
-        raise disk_error(run.home.dagster, str(error.orig)) from error
 
 
 def _cause(run: Run, result: dg.ExecuteInProcessResult, blocking: list[dg.AssetCheckEvaluation]) -> BaseException:

@@ -1,7 +1,8 @@
-"""Erasing a person's tweets from everything in the home that FreeMind wrote."""
+"""Erasing a person's tweets from the home and from Dagster's history."""
 
 import shutil
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,8 +48,11 @@ def find(home: Home, people: People) -> Traces:
     return traces
 
 
-def erase(run: Run) -> None:
-    """Erase everybody whom the journal says to forget. If it is cut short, it can be done again from the start."""
+def erase(run: Run, wipe_elsewhere: Callable[[Home], None]) -> None:
+    """Erase everybody whom the journal says to forget. If it is cut short, it can be done again from the start.
+
+    `wipe_elsewhere` deletes the history of runs when Dagster keeps it outside the home.
+    """
     home = run.home
     with home.own_dagster():
         traces = find(home, forgotten.load(home.journal))
@@ -67,6 +71,7 @@ def erase(run: Run) -> None:
     home.warehouse.compact()
     # The published file must lose the tweets now, whether or not a model server is up.
     direct.materialise(run, upkeep.backlog(home).known_days, label=False)
+    wipe_elsewhere(home)
     forgotten.finish_erasure(home.journal)
 
 

@@ -59,8 +59,8 @@ def test_it_outlives_more_runs_than_it_keeps_open_and_a_wipe(home):
 
 
 def test_a_configuration_that_the_user_took_over_is_left_alone(home):
-    open_instance(home.home).dispose()
     file = home.home.dagster / "dagster.yaml"
-    file.write_text("telemetry:\n  enabled: false\n")
-    open_instance(home.home).dispose()
-    assert file.read_text() == "telemetry:\n  enabled: false\n"
+    with open_instance(home.home):
+        file.write_text("telemetry:\n  enabled: false\n")
+    with open_instance(home.home):
+        assert file.read_text() == "telemetry:\n  enabled: false\n"

@@ -4,6 +4,7 @@ from datetime import date
 import pytest
 from pypdf import PdfReader
 
+from freemind_dagster.defs.instance import wipe_users_storage
 from freemind_dagster.domain.brief import Sentence
 from freemind_dagster.pipeline import erasure, upkeep
 from freemind_dagster.pipeline.run import Run
@@ -150,7 +151,7 @@ def test_prose_is_paid_for_once_and_forgotten_with_the_tweet_that_it_quotes(marc
     assert "Phrase 2 du modèle : le nombre 999" in texts[0]
     forgotten.add(march_home.home.journal, forgotten.People.named(["furieux", "foule_2024032019_0"]))
     with march_home.home.lock(print):
-        erasure.erase(Run(load_settings(home=march_home.root), march_home.home, print))
+        erasure.erase(Run(load_settings(home=march_home.root), march_home.home, print), wipe_users_storage)
     assert b"avocat" not in march_home.home.journal.path.read_bytes()
     left = str(march_home.rows("FROM incidents") + march_home.rows("FROM daily_briefs"))
     assert "avocat" not in left

@@ -15,7 +15,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks import growing
+import psutil
+
 from benchmarks.measuring import Cost, chosen_export, measure, row, run, table
 from benchmarks.stand_in import SLOTS, StandIn, asked, busy
 from freemind_dagster.domain.labels import LABELS
@@ -43,6 +44,7 @@ _QUIET = {
     "NO_PROXY": "127.0.0.1",
 }
 _REPEATS = 3
+_BATCH = 16 * CONCURRENCY  # distilabel's, so that its cost is taken over whole batches
 
 
 def python_of(peer: str) -> Path:
@@ -58,20 +60,19 @@ def python_of(peer: str) -> Path:
 class Contest:
     def __init__(self, export: Path, folder: Path) -> None:
         self.export, self.llm = export, StandIn(export, folder / "stand-in")
-        self._folder = folder
         self._folders = (folder / f"run-{number}" for number in count())
 
-    def freemind(self, server: ScriptedServer, *, flags: list[str], export: Path | None = None) -> Cost:
+    def freemind(self, server: ScriptedServer, *, flags: list[str]) -> Cost:
         home = TestHome(next(self._folders))
-        cost = run(home.root, export or self.export, *server.flags("openai"), f"--concurrency={CONCURRENCY}", *flags)
+        cost = run(home.root, self.export, *server.flags("openai"), f"--concurrency={CONCURRENCY}", *flags)
         assert home.value("SELECT count(score_gravite) = (SELECT sum(tweets) FROM imports) FROM tweets_enriched")
         return cost
 
-    def peer(self, name: str, server: ScriptedServer, *, operator_replies: bool, most: int | None = None) -> Cost:
+    def peer(self, name: str, server: ScriptedServer, *, operator_replies: bool) -> Cost:
         """It is handed its prompts ready-made, and only has to return the labels."""
         (folder := next(self._folders)).mkdir()
         job = self.llm.job(operator_replies=operator_replies)
-        job |= {"rows": job["rows"][:most], "url": server.url + "/v1", "concurrency": CONCURRENCY}
+        job |= {"url": server.url + "/v1", "concurrency": CONCURRENCY}
         job |= {"cache": str(folder / "cache"), "output": str(folder / "labels.json")}
         (folder / "job.json").write_text(json.dumps(job))
         script = Path(__file__).with_name("peers") / f"with_{name}.py"
@@ -81,25 +82,30 @@ class Contest:
         return cost
 
     def client_cost(self) -> None:
-        """What one more request costs: two runs that differ in their number of requests, and in nothing else."""
+        """The CPU time of a contestant's processes between two of its requests, far from its start and its end."""
+        contestants = {"FreeMind": partial(self.freemind, flags=["--mode=fused"])}
+        contestants |= {name: partial(self.peer, name, operator_replies=False) for name in PEERS}
+        requests = len(self.llm.job(operator_replies=False)["rows"])
+        first, last = _BATCH, (requests - _BATCH // 4) // _BATCH * _BATCH
+        if last <= first:
+            raise SystemExit(f"{self.export} has too few tweets to measure the cost of a request.")
 
-        def cpu(contestant: Contestant) -> tuple[float, int]:
-            with self.llm.server(latency=0) as server:
-                return contestant(server).cpu_seconds, len(server.calls)
+        def milliseconds(contestant: Contestant) -> tuple[float, float]:
+            numbers, spent = count(1), []
 
-        # FreeMind's two runs have the same rows. In the second, operator replies are asked about too.
-        double = growing.grown(self.export, self._folder / "double.csv", 2 * len(self.llm.rows))
-        fewer, more = ["--mode=fused"], ["--mode=fused", "--operator-accounts=nobody"]
-        pairs = {"FreeMind": [partial(self.freemind, flags=flags, export=double) for flags in (fewer, more)]}
-        for name in PEERS:
-            pairs[name] = [partial(self.peer, name, operator_replies=True, most=most) for most in (100, None)]
-        repeats = [{name: [cpu(one) for one in pair] for name, pair in pairs.items()} for _ in range(_REPEATS)]
-        table("at zero latency", "CPU ms for one more request", "each time", "CPU ms a request, whole process")
-        for name in pairs:
-            runs = [repeat[name] for repeat in repeats]
-            extra = [1000 * (much - little) / (many - few) for (little, few), (much, many) in runs]
-            whole = median(1000 * much / many for _, (much, many) in runs)
-            row(name, f"{median(extra):.2f}", ", ".join(f"{one:.2f}" for one in extra), f"{whole:.2f}")
+            def note() -> None:
+                if next(numbers) in (first, last):
+                    spent.append(sum(sum(one.cpu_times()[:2]) for one in psutil.Process().children(recursive=True)))
+
+            with self.llm.server(latency=0, on_request=note) as server:
+                whole = contestant(server).cpu_seconds
+            return 1000 * (spent[1] - spent[0]) / (last - first), 1000 * whole / len(server.calls)
+
+        repeats = [{name: milliseconds(one) for name, one in contestants.items()} for _ in range(_REPEATS)]
+        table("at zero latency", "CPU ms a request", "each time", "with the rest of the process")
+        for name in contestants:
+            each, whole = zip(*(repeat[name] for repeat in repeats), strict=True)
+            row(name, f"{median(each):.2f}", ", ".join(f"{one:.2f}" for one in each), f"{median(whole):.2f}")
 
     def whole_runs(self) -> None:
         contestants: dict[str, Contestant] = {}

@@ -1,6 +1,7 @@
 """A scripted LLM for speed benchmarks, and the requests that a run sends it."""
 
 import random
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -42,8 +43,13 @@ class StandIn:
                     for label, answer in answers.items()
                 )
 
-    def server(self, latency: float = LATENCY) -> ScriptedServer:
-        return ScriptedServer(self._answer, latency=latency, slots=SLOTS)
+    def server(self, latency: float = LATENCY, on_request: Callable[[], None] = lambda: None) -> ScriptedServer:
+        def answer(call):
+            on_request()
+            # A peer asks for the rate limits with an empty request, which costs a real server nothing.
+            return self._labels.get(target_of(call)) if call.body["messages"] else Fail(400)
+
+        return ScriptedServer(answer, latency=latency, slots=SLOTS)
 
     def job(self, *, operator_replies: bool) -> dict:
         """For a peer: the very messages and schema that FreeMind sends in fused mode."""
@@ -54,10 +60,6 @@ class StandIn:
             "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "schema": agent.schema}},
             "rows": [{"id": row["id"], "messages": agent.messages(question_of(row))} for row in rows],
         }
-
-    def _answer(self, call):
-        # A peer asks for the rate limits with an empty request, which costs a real server nothing.
-        return self._labels.get(target_of(call)) if call.body["messages"] else Fail(400)
 
 
 def asked(*servers: ScriptedServer) -> tuple[int, float]:

@@ -15,12 +15,11 @@ REFERENCES = r"""list_concat(
 
 _CONTEXT = f"""
 WITH tweets AS NOT MATERIALIZED {slices.sliced(DEDUPED)},
-known AS NOT MATERIALIZED (
-    SELECT id, created_at, screen_name, in_reply_to, left(full_text, $chars) AS text FROM {KNOWN_TWEETS}
-),
+-- Texts are cut after the joins, which pass over most of them.
+known AS NOT MATERIALIZED (SELECT id, created_at, screen_name, in_reply_to, full_text AS text FROM {KNOWN_TWEETS}),
 -- Each reply adds a character or more, so a huge thread needs only its first few.
 first_replies AS (
-    SELECT in_reply_to AS id, text,
+    SELECT in_reply_to AS id, left(text, $chars) AS text,
            row_number() OVER (PARTITION BY in_reply_to ORDER BY created_at, length(known.id), known.id) AS rank
     FROM known WHERE in_reply_to IN (SELECT id FROM tweets) AND in_reply_to <> known.id
     QUALIFY rank <= $chars + 1
@@ -33,12 +32,12 @@ links AS (
     WHERE target <> id GROUP BY id, target
 ),
 refs AS (
-    SELECT links.id, list(screen_name ORDER BY rank) AS authors, list(text ORDER BY rank) AS texts,
+    SELECT links.id, list(screen_name ORDER BY rank) AS authors, list(left(text, $chars) ORDER BY rank) AS texts,
            any_value(screen_name) FILTER (retweeted) AS retweeted_author
     FROM links JOIN known ON known.id = target GROUP BY links.id
 )
 SELECT t.id, t.day,
-       nullif(parent.text, '') AS ctx_before,
+       nullif(left(parent.text, $chars), '') AS ctx_before,
        nullif(left(replies.text, $chars), '') AS ctx_after,
        nullif(left(array_to_string(refs.texts, chr(10)), $chars), '') AS ctx_refs,
        parent.screen_name AS parent_author, refs.retweeted_author,

@@ -1,6 +1,9 @@
+import os
 import subprocess
 import sys
 import zipfile
+
+import pytest
 
 from freemind_dagster.domain import bundle
 from tests.support.paths import REPOSITORY
@@ -22,3 +25,12 @@ def test_a_wheel_built_from_the_sdist_runs_its_own_sample_outside_the_checkout(h
     assert home.rows("SELECT run_id[-8:] AS sha, count(*) AS n FROM tweets_enriched GROUP BY ALL") == [
         {"sha": "-abcdef0", "n": 324}
     ]
+
+
+@pytest.mark.skipif(not (REPOSITORY / ".git").exists(), reason="not a clone")
+def test_a_service_knows_the_commit_of_a_clone_that_another_user_owns(monkeypatch):
+    head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=REPOSITORY, text=True)
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    assert bundle.commit.__wrapped__() == head[:7]

@@ -18,8 +18,10 @@ def commit() -> str:
     if (_ROOT / "COMMIT").exists():
         sha = (_ROOT / "COMMIT").read_text()
     elif (_ROOT / ".git").exists():
+        # Git distrusts a clone that another user owns, as a service's often is. This process already runs its code.
+        command = ["git", "-c", f"safe.directory={_ROOT}", "rev-parse", "HEAD"]
         try:
-            sha = subprocess.run(["git", "rev-parse", "HEAD"], cwd=_ROOT, capture_output=True, text=True).stdout
+            sha = subprocess.run(command, cwd=_ROOT, capture_output=True, text=True).stdout
         except OSError:
             sha = ""
     return sha.strip()[:7] or "0000000"

@@ -7,7 +7,7 @@ import socket
 import ssl
 import threading
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 from weakref import WeakSet
 
@@ -20,6 +20,8 @@ SHORTEST_SECRET = 8
 
 _CONNECT_SECONDS = 5
 _DETAIL_CHARS = 300
+
+_parsed = lru_cache(maxsize=256)(httpx.URL)  # parsing it is a tenth of httpx's work on a request
 
 
 class Connections:
@@ -39,7 +41,7 @@ class Connections:
         try:
             response = client.request(
                 "GET" if body is None else "POST",
-                self._url + path,
+                _parsed(self._url + path),
                 content=None if body is None else json.dumps(body).encode(),
                 timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
                 extensions={"trace": self._note_socket},

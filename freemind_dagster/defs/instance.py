@@ -90,6 +90,9 @@ telemetry:
   enabled: false
 nux:
   enabled: false
+# Below this, a run prints a line for each asset and day. The UI shows those events all the same.
+python_logs:
+  python_log_level: INFO
 event_log_storage:
   module: {PooledEventLog.__module__}
   class: {PooledEventLog.__name__}

@@ -2,7 +2,6 @@ import json
 import os
 import signal
 import socket
-import subprocess
 import time
 import urllib.request
 
@@ -24,12 +23,13 @@ def ask(port, query):
         return json.load(reply)["data"]
 
 
-def test_the_ui_publishes_a_file_dropped_in_the_inbox_and_stops_its_children_on_sigterm(home):
+def test_the_ui_publishes_a_file_dropped_in_the_inbox_and_stops_its_children_on_sigterm(home, tmp_path):
     home.home.create()
     os.utime(write_export(home.home.inbox / "export.csv", THREAD), (0, 0))
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with home.start("ui", "--port", port, "--context-chars", 5, stderr=subprocess.DEVNULL) as ui:
+    log = tmp_path / "ui.log"
+    with log.open("w") as stderr, home.start("ui", "--port", port, "--context-chars", 5, stderr=stderr) as ui:
         try:
             assert f"http://127.0.0.1:{port}" in ui.stdout.readline()
             done = {"jobName": "freemind_pipeline", "status": "SUCCESS"}
@@ -44,6 +44,8 @@ def test_the_ui_publishes_a_file_dropped_in_the_inbox_and_stops_its_children_on_
     assert "RUNNING" in str(state["repositoriesOrError"])
     assert home.tweets()["102"]["ctx_before"] == "@free"
     assert ui.returncode == 0
+    assert "published: rechecking" in log.read_text()
+    assert "ASSET_MATERIALIZATION" not in log.read_text()
     assert [child for child in family if child.is_running() and child.status() != psutil.STATUS_ZOMBIE] == []
 
 

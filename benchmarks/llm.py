@@ -12,8 +12,9 @@ from collections.abc import Callable
 from functools import partial
 from itertools import count, product
 from pathlib import Path
-from statistics import median
+from statistics import median, median_low
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import psutil
 
@@ -44,7 +45,15 @@ _QUIET = {
     "NO_PROXY": "127.0.0.1",
 }
 _REPEATS = 3
+_CLOSE = 1.5
 _BATCH = 16 * CONCURRENCY  # distilabel's, so that its cost is taken over whole batches
+
+
+class WholeRun(NamedTuple):
+    seconds: float
+    idle: float
+    requests: int
+    busy: float
 
 
 def python_of(peer: str) -> Path:
@@ -120,11 +129,21 @@ class Contest:
             flags = [f"--mode={mode}", f"--concurrency={SLOTS}"]
             contestants[f"FreeMind, {mode}, concurrency {SLOTS}"] = partial(self.freemind, flags=flags)
         table("on the server", "seconds", "of which before the first request or after the last", "requests", "busy")
-        for name, contestant in contestants.items():
-            with self.llm.server() as server:
-                cost = contestant(server)
-            requests, seconds = asked(server)
-            row(name, f"{cost.seconds:.1f}", f"{cost.seconds - seconds:.1f}", f"{requests:,}", f"{busy(server):.1%}")
+        runs = {name: [self._on_a_server(contestant)] for name, contestant in contestants.items()}
+        # The close ones run again in turn, since a slow minute of the machine could decide between them.
+        fastest = min(first.seconds for [first] in runs.values())
+        close = [name for name, [first] in runs.items() if first.seconds < _CLOSE * fastest]
+        for _, name in product(range(_REPEATS - 1), close):
+            runs[name].append(self._on_a_server(contestants[name]))
+        for name, each in runs.items():
+            middle = median_low(each)
+            row(name, f"{middle.seconds:.1f}", f"{middle.idle:.1f}", f"{middle.requests:,}", f"{middle.busy:.1%}")
+
+    def _on_a_server(self, contestant: Contestant) -> WholeRun:
+        with self.llm.server() as server:
+            cost = contestant(server)
+        requests, asking = asked(server)
+        return WholeRun(cost.seconds, cost.seconds - asking, requests, busy(server))
 
 
 if __name__ == "__main__":

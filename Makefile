@@ -18,7 +18,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About 50 minutes, on an idle machine. `make bench EXPORT=my_export.csv` measures on your own file.
+# About an hour, on an idle machine. `make bench EXPORT=my_export.csv` measures on your own file.
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.pipeline $(EXPORT)
 	$(BIN)/python -m benchmarks.llm $(EXPORT)

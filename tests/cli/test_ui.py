@@ -8,6 +8,7 @@ import urllib.request
 import psutil
 
 from tests.support.exports import THREAD, write_export
+from tests.support.ports import free_port
 
 STATE = """{
   runsOrError { ... on Runs { results { jobName status } } }
@@ -26,8 +27,7 @@ def ask(port, query):
 def test_the_ui_publishes_a_file_dropped_in_the_inbox_and_stops_its_children_on_sigterm(home, tmp_path):
     home.home.create()
     os.utime(write_export(home.home.inbox / "export.csv", THREAD), (0, 0))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     log = tmp_path / "ui.log"
     with log.open("w") as stderr, home.start("ui", "--port", port, "--context-chars", 5, stderr=stderr) as ui:
         try:

@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 from freemind_dagster.debate import entries as e
 from freemind_dagster.review.decisions import history
 from tests.debate.stage import BILL, MILD_BILL, marks, says, until
-from tests.support.browser import HOSTILE, chromium, dashboard, free_port, open_view, shown
+from tests.support.browser import HOSTILE, chromium, dashboard, open_view, shown
+from tests.support.ports import free_port
 
 
 def press(app, name):

@@ -3,20 +3,16 @@
 import html
 import re
 import shutil
-import socket
 import subprocess
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
 
+from tests.support.ports import free_port
+
 # What must show as it is written, and load nothing.
 HOSTILE = "**gras** ![x](http://127.0.0.1:{port}/a.png) <img src='http://127.0.0.1:{port}/b.png'> <b>fort</b> :red[r]"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def open_view(name, home, monkeypatch, **query):

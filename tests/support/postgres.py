@@ -2,10 +2,11 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
+
+from tests.support.ports import free_port
 
 # Debian keeps the server's programs off the PATH.
 _SEARCHED = os.pathsep.join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
@@ -14,9 +15,7 @@ PG_CTL = shutil.which("pg_ctl", path=_SEARCHED)
 
 class Postgres:
     def __enter__(self):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self._port = probe.getsockname()[1]
+        self._port = free_port()
         self.url = f"postgresql+psycopg2://dagster:a-password@127.0.0.1:{self._port}/postgres"
         self._folder = tempfile.mkdtemp(prefix="freemind-postgres-")
         self._user = None if os.geteuid() else "nobody"  # it refuses to run as root

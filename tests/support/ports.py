@@ -1,0 +1,8 @@
+"""Ports for the servers that tests start."""
+
+import socket
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

@@ -5,21 +5,20 @@ FOLDER holds free_tweet_export.csv and dev_labels.csv. Every figure is on half B
 
 import sys
 import time
-from collections import deque
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pyarrow as pa
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from freemind_dagster.agents.local import LocalLabeller
+from freemind_dagster.agents.local_batches import label_batch
 from freemind_dagster.classifier.evaluation import Evaluation, evaluate, score
 from freemind_dagster.classifier.model import Prediction
 from freemind_dagster.classifier.store import ModelStore
 from freemind_dagster.classifier.training import train
 from freemind_dagster.domain.answers import Question
-from freemind_dagster.domain.labels import FIRST_LABELS
+from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.settings import Settings
 from tests.support import real_tweets
 
@@ -30,16 +29,13 @@ def show(title: str, evaluation: Evaluation) -> None:
     print("  calibration error: " + ", ".join(f"{name} {value:.3f}" for name, value in evaluation.calibration.items()))
 
 
-def speed(labeller: LocalLabeller, questions: list[Question]) -> None:
+def speed(weights: bytes, questions: list[Question]) -> None:
+    texts = [question.full_text for question in questions]
+    batch = pa.record_batch({"full_text": texts, "ctx_before": [question.ctx_before for question in questions]})
     started = time.process_time()
-    informed = [
-        replace(question, known={label: answer.value for label, answer in answers.items()})
-        for question, answers in labeller.answer(questions, FIRST_LABELS)
-    ]
-    deque(labeller.answer(informed, ["score_gravite"]), maxlen=0)
+    label_batch(weights, batch, LABELS)
     ours = time.process_time() - started
 
-    texts = [question.full_text for question in questions]
     vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5)).fit(texts[:3000])
     started = time.process_time()
     vectorizer.transform(texts)
@@ -58,8 +54,9 @@ def main(folder: Path) -> None:
         if author.lower() not in accounts.operator | accounts.incident
     ]
     with TemporaryDirectory() as empty:
-        show("Out of the box", evaluate(ModelStore(Path(empty)).current().load(), half_b))
-        speed(LocalLabeller.load(Path(empty)), customers * 10)
+        shipped = ModelStore(Path(empty)).current()
+        show("Out of the box", evaluate(shipped.load(), half_b))
+        speed(shipped.content(), customers * 10)
 
     half_a = [example for example, chosen in zip(examples, in_b, strict=True) if not chosen]
     show(f"Trained on the {len(half_a)} tweets of half A", evaluate(train(half_a).model, half_b))

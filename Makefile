@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+UV ?= uv
+LOWEST ?= .cache/lowest
 
-.PHONY: run install test lint bench docs constraints
+.PHONY: run install test test-fast test-lowest lint bench docs constraints
 
 run: $(INSTALLED)
 	$(BIN)/freemind run data/sample_tweets.csv
@@ -11,6 +13,19 @@ install: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadgroup
+
+# About a minute on two cores, with no browser and no server.
+test-fast: $(INSTALLED)
+	$(BIN)/pytest -n 2 --dist loadfile -q -m "not slow"
+
+# The tests on Python 3.11, with each dependency at its lower bound. Needs uv. `TESTS=tests/ingest` runs a part.
+# The bounds are also given as pins, since uv would pass over one that can't be installed.
+test-lowest:
+	$(UV) venv --quiet --clear --python 3.11 $(LOWEST)
+	sed -nE 's/.*"([a-z0-9-]+)[][a-z]*>=([0-9.]+).*/\1==\2/p' pyproject.toml | grep -v ^hatchling > $(LOWEST)/bounds.txt
+	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct -c $(LOWEST)/bounds.txt \
+		-e '.[dask,mlflow,postgres]' $$(grep -E '^(build|hatchling|hypothesis|playwright|pypdf|pytest.*)==' constraints.txt)
+	$(LOWEST)/bin/pytest $(or $(TESTS),-n 2 --dist loadgroup)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

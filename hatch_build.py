@@ -1,6 +1,6 @@
 """Packs `prompts/`, `data/` and the git commit into the wheel, so that it runs outside a checkout."""
 
-import subprocess
+import runpy
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,9 @@ class BundleHook(BuildHookInterface):
             return
         root = Path(self.root)
         stamp = Path(self._scratch.name, "COMMIT")
-        stamp.write_text(_commit(root))
+        # By its path: importing the package could need dependencies that a build doesn't have.
+        bundle = runpy.run_path(str(root / "freemind_dagster" / "domain" / "bundle.py"))
+        stamp.write_text(bundle["sha_of"](root))
         if self.target_name == "sdist":
             build_data["force_include"][str(stamp)] = "COMMIT"
             return
@@ -24,11 +26,3 @@ class BundleHook(BuildHookInterface):
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._scratch.cleanup()
-
-
-def _commit(root: Path) -> str:
-    if (root / "COMMIT").exists():  # a wheel built from an sdist
-        return (root / "COMMIT").read_text()
-    if not (root / ".git").exists():
-        return ""
-    return subprocess.run(["git", "rev-parse", "HEAD"], cwd=root, capture_output=True, text=True).stdout.strip()

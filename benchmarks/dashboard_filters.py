@@ -17,8 +17,8 @@ from streamlit.testing.v1 import AppTest
 
 from freemind_dagster.domain import bundle
 from freemind_dagster.domain.labels import OPERATOR_REPLY, Labels
-from freemind_dagster.pipeline import direct, importing, upkeep
-from freemind_dagster.pipeline.run import Run
+from freemind_dagster.pipeline.lifecycle import operations
+from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.review import decisions
 from freemind_dagster.settings import load_settings
 from freemind_dagster.storage.home import Home
@@ -47,12 +47,8 @@ FILTERS = {
 
 def fill(root: Path, tweets: int) -> Home:
     """The sample goes through the pipeline, then SQL repeats its rows with new ids, dates, authors and endings."""
-    settings, home = load_settings(home=root), Home(root)
-    run = Run(settings, home, lambda _: None)
-    with home.lock(run.say):
-        upkeep.catch_up(home, settings, run.say)
-        importing.import_files(home, [bundle.DATA / "sample_tweets.csv"], importing.read_options(settings), run.say)
-        direct.materialise(run, upkeep.backlog(home).changed_days)
+    home = Home(root)
+    operations.run(load_settings(home=root), Engine(), lambda _: None, [bundle.DATA / "sample_tweets.csv"])
     moment = f"TIMESTAMPTZ '2024-01-01' + to_seconds(n * {DAYS * 86_400 / tweets})"
     copy = f"(1800000000000000000 + n * 7919)::VARCHAR AS id, ({moment})::DATE AS day"
     texts = f"""{moment} AS created_at, full_text || ' https://t.co/' || left(md5(n::VARCHAR), 10) AS full_text,
@@ -74,7 +70,7 @@ def fill(root: Path, tweets: int) -> Home:
 
 def measure(home: Home) -> float:
     os.environ["FREEMIND_HOME"] = str(home.root)
-    script = "from freemind_dagster.dashboard.views import explore\nexplore.render()"
+    script = "from freemind_dagster.dashboard.pages import explore\nexplore.render()"
     app = AppTest.from_string(script, default_timeout=120).run()
     medians = []
     print(f"{'filter':<20}{'seconds':>8}{'CPU':>8}  found")

@@ -8,10 +8,10 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from freemind_dagster.reports import bursts
+from freemind_dagster.desk import bursts
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage.coverage import Coverage, Gap
-from freemind_dagster.storage.incidents import Hour
+from freemind_dagster.storage.queries.coverage import Coverage, Gap
+from freemind_dagster.storage.queries.incidents import Hour
 
 START, DAYS, YEARS, BURSTS = date(2024, 1, 1), 365, 10, 30
 GAP = range(200, 221)

@@ -20,7 +20,7 @@ from pathlib import Path
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.ingest import Export, ReadOptions
 from freemind_dagster.ingest.limits import FILE_BYTES, MIB
-from tests.ingest.forms import EXPECTED, text_row, xlsx_parts
+from tests.ingest.forms import EXPECTED, XMLNS, text_row, xlsx_parts
 
 MEMORY_CAP = 2048 * MIB
 CSV_START = "id,created_at,screen_name,full_text\n1,2024-03-04T07:05:11Z,a,"
@@ -45,8 +45,8 @@ def oversized(path: Path) -> None:
 def workbook(path: Path, sheet: Iterable[str], strings: Iterable[str] = (), level: int = 1) -> None:
     parts = {name: [content] for name, content in xlsx_parts("").items()}
     streams = {
-        "xl/sheet.xml": chain(["<worksheet><sheetData>"], sheet, ["</sheetData></worksheet>"]),
-        "xl/strings.xml": chain(["<sst>"], strings, ["</sst>"]),
+        "xl/sheet.xml": chain([f"<worksheet {XMLNS}><sheetData>"], sheet, ["</sheetData></worksheet>"]),
+        "xl/strings.xml": chain([f"<sst {XMLNS}>"], strings, ["</sst>"]),
     }
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=level) as archive:
         for name, pieces in {**parts, **streams}.items():

@@ -9,7 +9,7 @@ from freemind_dagster.agents.local import LocalLabeller
 from freemind_dagster.agents.team import SCORE, Team
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.labels import FIRST_LABELS
-from freemind_dagster.pipeline.labelling import question_of
+from freemind_dagster.pipeline.steps.labels import question_of
 from freemind_dagster.settings import Settings
 from tests.support.homes import TestHome
 from tests.support.model_server import MODEL, Fail, ScriptedServer

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import tomllib
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -32,6 +33,10 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True)
 
     home: Path = Field(DEFAULT_HOME, description="The folder that holds imports, labels and results.")
+
+    definitions: str | None = Field(
+        None, description="Your own Dagster definitions, from `build_defs`, as module:name."
+    )
 
     timezone: str = Field("Europe/Paris", description="The time zone of dates that have no offset.")
     date_order: DateOrder = Field("auto", description="How to read a date such as 03/04/2024.")
@@ -113,6 +118,14 @@ class Settings(BaseSettings):
         if isinstance(value, str):
             _models_by_label(value)
         return value
+
+    @field_validator("definitions")
+    @classmethod
+    def _module_and_name(cls, value: str | None) -> str | None:
+        module, _, name = (value or "").partition(":")
+        if value and (module.endswith(".py") or not all(map(str.isidentifier, (*module.split("."), name)))):
+            raise ValueError("give a module and a name in it, such as my_assets:defs for `defs` in my_assets.py")
+        return value or None
 
     @field_validator("timezone")
     @classmethod
@@ -206,7 +219,16 @@ def variable(name: str) -> str:
 
 def load_settings(**flags: Any) -> Settings:
     """Merge the layers. A flag that is None was not given."""
-    given = {name: value for name, value in flags.items() if value is not None}
+    return settings_from(flags, named=flag)
+
+
+def settings_from(chosen: Mapping[str, Any], named: Callable[[str], str]) -> Settings:
+    """`named` gives a chosen value's name as the user wrote it."""
+    if unknown := [name for name in chosen if name not in Settings.model_fields]:
+        raise InputError(_no_such_setting(unknown[0]))
+    given = {name: value for name, value in chosen.items() if value is not None}
+    if not isinstance(given.get("home", ""), str | os.PathLike):
+        raise InputError(f"{named('home')}: give the path of a folder.")
     variables = EnvSettingsSource(Settings)()
     file = Path(given.get("home") or variables.get("home") or DEFAULT_HOME).expanduser() / SETTINGS_FILE
     try:
@@ -214,7 +236,7 @@ def load_settings(**flags: Any) -> Settings:
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])
-        origin = flag(name) if name in given else variable(name) if name in variables else f"{file}: {name}"
+        origin = named(name) if name in given else variable(name) if name in variables else f"{file}: {name}"
         raise InputError(f"{origin}: {problem['msg'].removeprefix('Value error, ')}.") from None
 
 
@@ -229,6 +251,10 @@ def _read_file(file: Path) -> dict[str, Any]:
         if name in ("home", *SECRETS):
             raise InputError(f"{file}: {name} can't be set in this file. Use {variable(name)}.")
         if name not in Settings.model_fields:
-            close = difflib.get_close_matches(name, Settings.model_fields, n=1)
-            raise InputError(f"{file}: {name} is not a setting." + (f" Did you mean {close[0]}?" if close else ""))
+            raise InputError(f"{file}: {_no_such_setting(name)}")
     return values
+
+
+def _no_such_setting(name: str) -> str:
+    close = difflib.get_close_matches(name, Settings.model_fields, n=1)
+    return f"{name} is not a setting." + (f" Did you mean {close[0]}?" if close else "")

@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 
 import pytest
 from hypothesis import settings
@@ -19,6 +20,12 @@ def _no_outside_settings():
         for name in [name for name in os.environ if name.startswith("FREEMIND_") or name == "DAGSTER_HOME"]:
             patch.delenv(name)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_server_unless_slow(request, monkeypatch):
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr(socket.socket, "listen", lambda *_: pytest.fail("a test with a server is marked `slow`"))
 
 
 @pytest.fixture(scope="session")

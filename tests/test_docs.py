@@ -1,11 +1,16 @@
+import json
 import re
 import runpy
+from functools import partial
 
 import pytest
 
+from freemind_dagster.classifier import training
+from freemind_dagster.classifier.examples import corpus
 from freemind_dagster.cli.main import COMMANDS
 from freemind_dagster.domain.rules import Rule
 from tests.support.paths import REPOSITORY
+from tests.support.snippets import snippets
 
 DOCS = REPOSITORY / "docs"
 GENERATED = runpy.run_path(str(DOCS / "generate.py"))["PAGES"]
@@ -18,9 +23,18 @@ def test_a_generated_page_is_not_stale(name):
 
 
 def test_every_example_query_finds_rows_in_the_sample(sample_home):
-    queries = re.findall(r"```sql\n(.*?)```", (DOCS / "queries.md").read_text(), re.DOTALL)
-    assert queries
-    assert [query for query in queries if not sample_home.rows(query)] == []
+    assert [query for query in snippets(DOCS / "queries.md", "sql") if not sample_home.rows(query)] == []
+
+
+@pytest.mark.slow
+def test_the_training_snippet_puts_a_new_model_in_use(home, monkeypatch, capsys):
+    [snippet] = snippets(DOCS / "labeller.md", "python")
+    monkeypatch.setenv("FREEMIND_HOME", str(home.root))
+    # The real training, on a corpus small enough to take a second.
+    monkeypatch.setattr(training, "train", partial(training.train, invented=corpus()[1::12]))
+    exec(snippet, {})
+    [in_use] = [model for model in json.loads(home.cli("models", "list", "--json").out) if model["in_use"]]
+    assert (in_use["name"], in_use["tweets"]) == (capsys.readouterr().out.strip(), 2)
 
 
 def test_the_rules_page_has_every_rule_in_order_with_its_flag():

@@ -61,6 +61,7 @@ def test_the_file_is_written_as_the_exporter_writes(rows):
     assert all(isinstance(json.loads(row[column]), list) for row in rows for column in ("media", "media_tags"))
 
 
+@pytest.mark.slow
 def test_the_columns_are_those_of_the_real_export(rows, real_data):
     assert list(rows[0]) == list(read(real_data / "free_tweet_export.csv")[0])
 
@@ -134,5 +135,6 @@ def test_no_text_shares_eight_words_with_the_training_corpus(rows):
     assert runs_of_eight_words(rows) & runs_of_eight_words(read(REPOSITORY / "data" / "training_corpus.csv")) == set()
 
 
+@pytest.mark.slow
 def test_no_text_shares_eight_words_with_the_real_export(rows, real_data):
     assert runs_of_eight_words(rows) & runs_of_eight_words(read(real_data / "free_tweet_export.csv")) == set()

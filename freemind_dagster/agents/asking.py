@@ -13,7 +13,7 @@ from freemind_dagster.backends.faults import CrashedError, RefusedError, TooLong
 from freemind_dagster.backends.server import Server
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.labels import Label
-from freemind_dagster.storage.answers import AnswerStore
+from freemind_dagster.storage.journal.answers import AnswerStore
 
 _RAW_CHARS = 2000
 _QUOTED_CHARS = 400

@@ -7,6 +7,7 @@ from freemind_dagster.agents.interface import Labeller
 from freemind_dagster.classifier.store import ModelStore
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal.database import Journal
 
 if TYPE_CHECKING:
     from freemind_dagster.backends.server import Endpoint, Server
@@ -19,7 +20,9 @@ def choose_labeller(
     *,
     relabel: bool = False,
     connect: "Callable[[Endpoint, Usage], Server] | None" = None,
+    journal: Journal | None = None,
 ) -> Labeller:
+    """An LLM's answers are kept in `journal`: the home's, unless another is given."""
     if settings.backend == "local":
         from freemind_dagster.agents.local import LocalLabeller
 
@@ -27,9 +30,12 @@ def choose_labeller(
     from freemind_dagster.agents.llm import LlmLabeller
     from freemind_dagster.agents.teaching import reviewed
 
-    llm = LlmLabeller(settings, home.journal, relabel, lambda: reviewed(home, settings.accounts), connect)
+    journal = journal or home.journal
+    llm = LlmLabeller(
+        settings, journal, relabel, lambda: reviewed(home, settings.accounts) if home.exists() else (), connect
+    )
     if settings.cascade is None:
         return llm
     from freemind_dagster.agents.cascade.labeller import CascadeLabeller
 
-    return CascadeLabeller(llm, ModelStore(home.models).current(), settings.cascade, home.journal)
+    return CascadeLabeller(llm, ModelStore(home.models).current(), settings.cascade, journal)

@@ -16,8 +16,8 @@ from freemind_dagster.classifier.examples import Example
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.labels import Label
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage.answers import open_answers
-from freemind_dagster.storage.journal import Journal
+from freemind_dagster.storage.journal.answers import open_answers
+from freemind_dagster.storage.journal.database import Journal
 
 
 class LlmLabeller:

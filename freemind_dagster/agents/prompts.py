@@ -13,7 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstr
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.bundle import PROMPTS
 from freemind_dagster.domain.errors import InputError
-from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, MAX_SCORE, MIN_SCORE, Gravity
+from freemind_dagster.domain.labels import CHOICES, FIRST_LABELS, GRAVITY, MAX_SCORE, MIN_SCORE, Gravity
 
 BUILT_IN = PROMPTS / "freemind_prompts.json"
 FUSED = "fused"
@@ -23,6 +23,15 @@ CONTEXT_FIELDS = ("ctx_before", "ctx_after", "ctx_refs")
 _TEXT_FIELDS = ("full_text", *CONTEXT_FIELDS, "examples")
 _GRAVITY_FIELDS = (*FIRST_LABELS, "gravity_base", "gravity_min", "gravity_max")
 _PLACEHOLDER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}")
+_VALUE_LISTS = {
+    **{
+        f"values.{label}": "\n".join(f"- {choice.name} : {choice.prompt}" for choice in choices)
+        for label, choices in CHOICES.items()
+    },
+    "values.score_gravite": "\n".join(
+        f"- {name} : {base}, de {low} à {high}" for name, (base, low, high) in GRAVITY.items()
+    ),
+}
 
 # JSON has no multi-line strings, so a text may be a list of lines.
 _Text = Annotated[
@@ -55,6 +64,7 @@ class Prompts:
     version: str
     header: str
     examples_header: str
+    blocks: Mapping[str, str]
     templates: Mapping[str, str]
     """By agent (`A1` to `A5`, or `fused`), with their blocks already in place."""
 
@@ -69,13 +79,14 @@ class Prompts:
 def load_prompts(path: Path | None = None) -> Prompts:
     path = path or BUILT_IN
     file = _read(path)
-    blocks = {f"blocks.{name}": text for name, text in file.blocks.items()}
+    blocks = {name: _insert(_VALUE_LISTS, text) for name, text in file.blocks.items()}
+    shared = {f"blocks.{name}": text for name, text in blocks.items()} | _VALUE_LISTS
 
     def expand(where: str, text: str, fields: tuple[str, ...]) -> str:
-        text = _PLACEHOLDER.sub(lambda match: blocks.get(match[1], match[0]), text)
+        text = _insert(shared, text)
         used = _PLACEHOLDER.findall(text)
         if unknown := [name for name in used if name not in fields]:
-            allowed = ", ".join((*fields, *blocks)) or "none"
+            allowed = ", ".join((*fields, *shared))
             raise InputError(f"{path}: {where} can't use {{{{{unknown[0]}}}}}. Its placeholders are: {allowed}.")
         if fields and "full_text" not in used:
             raise InputError(f"{path}: {where} never shows the tweet. Add {{{{full_text}}}} to it.")
@@ -88,7 +99,11 @@ def load_prompts(path: Path | None = None) -> Prompts:
     if file.fused:
         templates[FUSED] = expand(FUSED, file.fused, _TEXT_FIELDS)
     header = expand("global.system_header", file.shared.system_header, ())
-    return Prompts(path, file.version, header, file.shared.examples_header, templates)
+    return Prompts(path, file.version, header, file.shared.examples_header, blocks, templates)
+
+
+def _insert(texts: Mapping[str, str], template: str) -> str:
+    return _PLACEHOLDER.sub(lambda match: texts.get(match[1], match[0]), template)
 
 
 def fill(template: str, question: Question) -> str:

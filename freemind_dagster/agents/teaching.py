@@ -6,16 +6,17 @@ from freemind_dagster.classifier.examples import Example
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.labels import GRAVITY, LABELS, NOT_USEFUL_FORM, Label, Labels, Value
 from freemind_dagster.domain.tweet import Accounts
-from freemind_dagster.storage import labelled
-from freemind_dagster.storage.db import Row
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal import given_labels
+from freemind_dagster.storage.queries import labelled_tweets
+from freemind_dagster.storage.rows import Row
 
 Given = Mapping[Label, Value]
 
 
 def reviewed(home: Home, accounts: Accounts) -> list[Example]:
     """The tweets on which a person's decision stands, but for operator replies, which no model sees."""
-    return examples_of(home, accounts, labelled.decided(home.journal))
+    return examples_of(home, accounts, given_labels.decided(home.journal))
 
 
 def examples_of(home: Home, accounts: Accounts, labels: Mapping[str, Given], weight: float = 1) -> list[Example]:
@@ -23,7 +24,7 @@ def examples_of(home: Home, accounts: Accounts, labels: Mapping[str, Given], wei
     if not labels or not home.warehouse.exists():
         return []
     with home.warehouse.read() as db:
-        rows = labelled.tweets(db, accounts, labels)
+        rows = labelled_tweets.tweets(db, accounts, labels)
     return [
         Example(question, Labels.model_validate(fit_to_guide(labels[row["id"]])), row["author"], weight)
         for row, question in zip(rows, questions_of(rows), strict=True)

@@ -165,39 +165,48 @@ class ModelServer:
 
     def _persist(self, request: ChatRequest, dropped: set[str]) -> Completion:
         """Sends until the request is answered, or raises the fault that is not worth another try."""
-        attempt, lone_failures, suspected = 0, 0, False
-        while True:
-            try:
-                return self._send(request, dropped)
-            except Fault as fault:
-                self._throttle.raise_if_stopped()
-                if fault.too_long:
-                    raise TooLongError(f"The prompt is too long for the model ({fault}).") from None
-                if fault.unknown_model or not fault.passing:
-                    raise
-                attempt += 1
-                if fault.status == 500 and suspected:
-                    raise CrashedError(f"The server keeps failing on the request ({fault}).") from None
-                if fault.status == 500 and attempt % _TRIES_BEFORE_SUSPICION == 0:
-                    suspected = self._answers_a_trifle(request, dropped)
-                # A 500 is tried again even so, until it is known whether the server or the request is at fault.
-                if not self._patient and (
-                    fault.status != 500 or (attempt >= _TRIES_BEFORE_SUSPICION and not suspected)
-                ):
-                    raise
-                # Being turned away by a busy server says nothing against this request.
-                lone_failures += self._failing_since is None and (fault.slow or not fault.overload)
-                if lone_failures == MOST_LONE_FAILURES:
-                    raise
-                self._back_off(fault, attempt)
+        from tenacity import RetryCallState, Retrying  # not at the top: `freemind --help` loads this module
 
-    def _back_off(self, fault: Fault, attempt: int) -> None:
-        now, patience = time.monotonic(), self.endpoint.patience
-        self._failing_since = since = self._failing_since or now
-        left = since + patience - now
-        if left <= 0 or fault.retry_after > max(patience, LONGEST_RETRY_AFTER):
-            raise fault
-        self._throttle.sleep(min(pause_after(attempt, patience), left))
+        lone_failures, suspected = 0, False
+
+        def worth_another_try(state: RetryCallState) -> bool:
+            nonlocal lone_failures, suspected
+            fault = state.outcome and state.outcome.exception()
+            if not isinstance(fault, Fault):
+                return False
+            self._throttle.raise_if_stopped()
+            if fault.too_long:
+                raise TooLongError(f"The prompt is too long for the model ({fault}).")
+            if fault.unknown_model or not fault.passing:
+                return False
+            if fault.status == 500 and suspected:
+                raise CrashedError(f"The server keeps failing on the request ({fault}).")
+            if fault.status == 500 and state.attempt_number % _TRIES_BEFORE_SUSPICION == 0:
+                suspected = self._answers_a_trifle(request, dropped)
+            # A 500 is tried again even so, until it is known whether the server or the request is at fault.
+            undecided = fault.status == 500 and (state.attempt_number < _TRIES_BEFORE_SUSPICION or suspected)
+            if not self._patient and not undecided:
+                return False
+            # Being turned away by a busy server says nothing against this request.
+            lone_failures += self._failing_since is None and (fault.slow or not fault.overload)
+            if lone_failures == MOST_LONE_FAILURES:
+                return False
+            self._failing_since = self._failing_since or time.monotonic()
+            return fault.retry_after <= max(self.endpoint.patience, LONGEST_RETRY_AFTER)
+
+        retrying = Retrying(
+            retry=worth_another_try,
+            wait=lambda state: min(pause_after(state.attempt_number, self.endpoint.patience), self._patience_left()),
+            stop=lambda _: self._patience_left() <= 0,
+            sleep=self._throttle.sleep,
+            reraise=True,
+        )
+        return retrying(self._send, request, dropped)
+
+    def _patience_left(self) -> float:
+        """It is the server's, not a request's: any answer renews it."""
+        since = self._failing_since
+        return self.endpoint.patience - (time.monotonic() - since if since else 0)
 
     def _send(self, request: ChatRequest, dropped: set[str]) -> Completion:
         body = self._wire.body(request, self.endpoint.context_tokens, dropped)

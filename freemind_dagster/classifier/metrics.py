@@ -2,6 +2,9 @@
 
 Labels are arrays of codes, positions in `VALUES[label]`, so a bootstrap only has to index them. A missing
 prediction (`MISSING`) is wrong for accuracy and F1, and is left out of kappa and the mean error.
+
+These are not scikit-learn's, which check their input at every call: over the bootstrap's thousand draws, that makes
+`freemind evaluate` more than ten times slower. A test holds the two equal.
 """
 
 from collections.abc import Iterable, Mapping

@@ -8,10 +8,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from freemind_dagster.classifier import head_columns
 from freemind_dagster.classifier.features import Array, extract
 from freemind_dagster.classifier.vocabulary import Vocabulary
 from freemind_dagster.domain.answers import Question
-from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, LABELS, VALUES, Label, Value
+from freemind_dagster.domain.labels import CHOICES, FIRST_LABELS, GRAVITY, VALUES, Label, Value
 
 FORMAT = 2
 # Weights are stored as whole numbers of this step, which compress well.
@@ -20,9 +21,7 @@ _WEIGHT_STEP = 1 / 128
 # Rough shares of each value in a support timeline, in the order of VALUES.
 PRIORS: dict[Label, tuple[float, ...]] = {
     "utile": (0.93, 0.07),
-    "categorie": (0.75, 0.1, 0.15),
-    "sentiment": (0.05, 0.13, 0.3, 0.22, 0.18, 0.08, 0.01, 0.01, 0.01, 0.01),
-    "type_probleme": (0.5, 0.06, 0.14, 0.06, 0.05, 0.19),
+    **{label: tuple(choice.share for choice in choices) for label, choices in CHOICES.items()},
 }
 # A close call goes to the rarer value: else a bill or a question is mostly lost among the outages.
 _LEANING: dict[Label, Array] = {
@@ -100,13 +99,14 @@ class Model:
         return {label: decide(label, self.heads[label], cues, known) for label in labels}
 
     def to_bytes(self) -> bytes:
-        """A numpy archive of plain numbers."""
+        """A numpy archive of plain arrays."""
         arrays = {
             "format": np.array(FORMAT),
             "bucket_gaps": np.diff(self.vocabulary.buckets, prepend=0).astype(np.int32),
             "rarity": self.vocabulary.rarity.astype(np.float16),
             "weights": np.round(self.weights / _WEIGHT_STEP).astype(np.int16).T.copy(),
             **{str(label): head for label, head in self.heads.items()},
+            **head_columns.names(),
         }
         file = io.BytesIO()
         np.savez_compressed(file, allow_pickle=False, **arrays)
@@ -114,12 +114,12 @@ class Model:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
-        """Raises ValueError for a model in another format."""
+        """Raises ValueError for a model in another format, or with a value that is no longer declared."""
         with np.load(io.BytesIO(content), allow_pickle=False) as file:
             if file["format"] != FORMAT:
                 raise ValueError(f"it has format {file['format']}, and this FreeMind reads format {FORMAT}")
             return cls(
                 vocabulary=Vocabulary(np.cumsum(file["bucket_gaps"]), file["rarity"].astype(np.float32)),
                 weights=np.ascontiguousarray(file["weights"].T * _WEIGHT_STEP, np.float32),
-                heads={label: file[label] for label in LABELS},
+                heads=head_columns.read(file),
             )

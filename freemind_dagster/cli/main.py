@@ -12,9 +12,9 @@ from freemind_dagster.cli.output import say
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.machine import tune_collector
 
-# Each is a module of this package, with a function or a group of commands of the same name.
+# Each is a module of `commands`, with a function or a group of commands of the same name.
 COMMANDS = (
-    *("run", "inspect", "sql", "export", "ui", "dashboard", "doctor", "plan"),
+    *("run", "label", "inspect", "sql", "export", "ui", "dashboard", "doctor", "plan"),
     *("triage", "incidents", "brief", "review", "explain", "debate", "rules"),
     *("evaluate", "train", "models", "sources", "rebuild", "forget"),
 )
@@ -24,7 +24,7 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback(help="Turn an export of tweets sent to Free into checked labels.")(flags_before_the_command())
     for name in names:
-        command = getattr(importlib.import_module(f"{__package__}.{name}"), name)
+        command = getattr(importlib.import_module(f"{__package__}.commands.{name}"), name)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
@@ -38,6 +38,8 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale, a tweet may hold an emoji
     # Loading only the command that is asked for keeps the quick ones quick.
     named = tuple(name for name in COMMANDS if name in sys.argv[1:]) if sys.argv[1:2] != ["--help"] else ()
+    if sys.argv[1:] == ["--version"]:
+        named = ("label",)
     try:
         build_app(named or COMMANDS)(prog_name="freemind")
     except FreeMindError as error:

@@ -3,15 +3,15 @@
 import inspect
 import json
 from collections.abc import Callable
-from datetime import date
 from functools import wraps
+from importlib import metadata
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 from pydantic.fields import FieldInfo
 
-from freemind_dagster.domain.errors import FreeMindError, InputError
-from freemind_dagster.domain.window import Window
+from freemind_dagster.domain import bundle
+from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.settings import SECRETS, Settings, flag, load_settings, variable
 
 Command = Callable[..., None]
@@ -20,25 +20,18 @@ FLAGS = [name for name in Settings.model_fields if name not in SECRETS]
 READING = ("timezone", "date_order")
 # What the help of a command that runs the pipeline lists.
 RUNNING = [name for name in FLAGS if not name.startswith(("suggestion_", "reviewer", "doubt_"))]
+LABELLING = (
+    *("backend", "base_url", "model", "mode", "concurrency", "agent_models", "prompts", "context_tokens"),
+    *("answer_tokens", "timeout", "patience", "cascade", "dask_address", "examples"),
+)
 
 FirstDay = Annotated[str | None, typer.Option("--from", metavar="DAY", help="Only days from this one, as YYYY-MM-DD.")]
 LastDay = Annotated[str | None, typer.Option("--to", metavar="DAY", help="Only days up to this one, included.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print a list of objects.")]
+Verbatim = Annotated[
+    bool, typer.Option("--verbatim", help="In CSV, put no apostrophe before a text that looks like a formula.")
+]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Don't ask first.")]
-
-
-def parse_day(text: str, what: str = "DAY") -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise InputError(f"{what}: {text!r} is not a day. Write it as YYYY-MM-DD, such as 2024-07-19.") from None
-
-
-def parse_window(first: str | None, last: str | None) -> Window:
-    window = Window(parse_day(first, "--from") if first else None, parse_day(last, "--to") if last else None)
-    if window.first and window.last and window.first > window.last:
-        raise InputError(f"--from {first} is after --to {last}.")
-    return window
 
 
 def confirm(question: str, yes: bool) -> None:
@@ -69,20 +62,36 @@ def with_settings(*shown: str) -> Callable[[Command], Command]:
         @wraps(command)
         def wrapper(context: typer.Context, **arguments: Any) -> None:
             settings = load_settings(**_gather_flags(context, arguments))
-            command(settings, **arguments, **({"context": context} if wants_context else {}))
+            try:
+                command(settings, **arguments, **({"context": context} if wants_context else {}))
+            except KeyboardInterrupt as interrupt:
+                if notes := getattr(interrupt, "__notes__", None):  # what was interrupted says how to go on
+                    raise FreeMindError(notes[-1]) from None
+                raise
 
         return _sign(wrapper, list(own.values()), shown)
 
     return decorate
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"freemind {metadata.version('freemind')} (commit {bundle.commit()})")
+        raise typer.Exit
+
+
+_Version = Annotated[
+    bool, typer.Option("--version", help="Print the version and the commit.", is_eager=True, callback=_show_version)
+]
+
+
 def flags_before_the_command() -> Command:
     """So that `freemind --home X run` means what `freemind run --home X` does."""
 
-    def remember(context: typer.Context, **flags: Any) -> None:
+    def remember(context: typer.Context, version: _Version = False, **flags: Any) -> None:
         _gather_flags(context, flags)
 
-    return _sign(remember, [], ())
+    return _sign(remember, [inspect.signature(remember).parameters["version"]], ())
 
 
 def _gather_flags(context: typer.Context, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The pages. Each is a module of `views`, imported when it is first opened, and its name is its address."""
+"""The pages. Each is a module of `pages`, imported when it is first opened, and its name is its address."""
 
 import importlib
 
@@ -31,7 +31,7 @@ def page(name: str) -> "st.Page":
 
     def render() -> None:
         needs_tweets = name != "upload" and not session.has_tweets()
-        importlib.import_module(f"{__package__}.views.{'upload' if needs_tweets else name}").render()
+        importlib.import_module(f"{__package__}.pages.{'upload' if needs_tweets else name}").render()
 
     title, icon = _PAGES[name]
     return st.Page(render, title=title, icon=f":material/{icon}:", url_path=name)

@@ -8,9 +8,9 @@ import streamlit as st
 
 from freemind_dagster.review.reviewer import default_reviewer
 from freemind_dagster.settings import Settings, load_settings
-from freemind_dagster.storage import live
-from freemind_dagster.storage.db import Db
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.queries import current_tables
+from freemind_dagster.storage.warehouse.connection import Db
 
 NAME_LENGTH = 60
 _COOKIE = "freemind_reviewer"
@@ -27,12 +27,12 @@ def home() -> Home:
 @contextmanager
 def read() -> Iterator[Db]:
     """The tables, with the latest decisions in `tweets_enriched`. Fetch, leave the block, then draw."""
-    with live.read(home()) as db:
+    with current_tables.read(home()) as db:
         yield db
 
 
 def has_tweets() -> bool:
-    return live.has_tweets(home())
+    return current_tables.has_tweets(home())
 
 
 def reviewer() -> str:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from freemind_dagster.dashboard import login, navigation, safe, session
+from freemind_dagster.dashboard import login, navigation, session
+from freemind_dagster.dashboard.components import safe
 from freemind_dagster.domain.errors import FreeMindError
 
 

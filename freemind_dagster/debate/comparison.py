@@ -12,8 +12,9 @@ from freemind_dagster.debate.transcript import Transcript
 from freemind_dagster.domain.labels import Labels
 from freemind_dagster.rules.dossier import load_dossier
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage import debates, live
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal import debates
+from freemind_dagster.storage.queries import current_tables, debate_tweets
 
 Method = Literal["single", "vote", "debate"]
 
@@ -36,8 +37,10 @@ def compare(
     """
     moderator = Moderator.of(settings, home)
     home.require()
-    with live.read(home) as db:
-        ids = sorted(debates.texts(db, reference), key=lambda each: hashlib.sha256(each.encode()).digest())[:limit]
+    with current_tables.read(home) as db:
+        ids = sorted(debate_tweets.texts(db, reference), key=lambda each: hashlib.sha256(each.encode()).digest())[
+            :limit
+        ]
     held = {heading.setup: heading.id for heading in debates.headings(home.journal, comparisons=True)}
     trials: dict[Method, Trial] = {"single": Trial(), "vote": Trial(), "debate": Trial()}
     for number, tweet_id in enumerate(ids, start=1):

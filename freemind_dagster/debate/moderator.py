@@ -17,15 +17,16 @@ from freemind_dagster.backends.pool import open_server
 from freemind_dagster.backends.server import Endpoint, Server
 from freemind_dagster.backends.usage import Usage
 from freemind_dagster.debate import entries as e
-from freemind_dagster.debate import evidence, prompts, record, reputation, steps
-from freemind_dagster.debate.asking import Budget, Request
-from freemind_dagster.debate.panel import Panel, load_panel
+from freemind_dagster.debate import record, steps
+from freemind_dagster.debate.experts import evidence, prompts, reputation
+from freemind_dagster.debate.experts.asking import Budget, Request
+from freemind_dagster.debate.experts.panel import Panel, load_panel
 from freemind_dagster.debate.transcript import CLOSED, Transcript
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.rules.dossier import Dossier, load_dossier
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage import debates, events, reviews
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal import debates, events, reviews
 
 POLL_SECONDS = 0.1
 _LOCK_SECONDS = 2

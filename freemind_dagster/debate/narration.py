@@ -7,6 +7,7 @@ from freemind_dagster.debate import entries as e
 from freemind_dagster.debate import measures
 from freemind_dagster.debate.entries import AnyEntry, SeatKey
 from freemind_dagster.debate.transcript import Phase, State, Transcript
+from freemind_dagster.domain import french
 from freemind_dagster.domain.labels import Label, Value
 from freemind_dagster.rules.findings import LabelSet, Ruling, label_set
 
@@ -71,7 +72,7 @@ class Told:
 
 
 def decimal(value: float | None) -> str:
-    return "—" if value is None else f"{value:.2f}".replace(".", ",")
+    return french.number(value, 2)
 
 
 def disagreements(transcript: Transcript) -> dict[Label, dict[SeatKey, Value]]:
@@ -83,7 +84,7 @@ def summary(transcript: Transcript) -> str:
     verdict, ended = transcript.last(e.Verdict), transcript.last(e.RoundEnded)
     if not verdict or not ended:
         return ""
-    rounds = f"{ended.round} tour{'s' * (ended.round > 1)}"
+    rounds = french.counted(ended.round, "tour")
     facts = f"Après {rounds}, étiquettes unanimes : {round(ended.agreement * 5)} sur 5."
     return (
         f"{facts} {verdict.summary if verdict.summary is not None else 'Le verdict est le résultat du vote.'}".strip()
@@ -96,7 +97,10 @@ def tell(entry: AnyEntry) -> Told:
     match entry:
         case e.Opened():
             counts = ", ".join(f"{name} {sum(s.kind == kind for s in entry.sources)}" for kind, name in _KINDS.items())
-            unread = [f"Fichier non lu (seuls le .md et le .txt le sont) : {name}" for name in entry.unread_files]
+            unread = [
+                f"Fichier non lu (il faut un .md ou un .txt, dans un seul encodage) : {name}"
+                for name in entry.unread_files
+            ]
             return Told(_MODERATOR, "ouvre le débat", f"Preuves versées : {counts}.", "info", details=unread)
         case e.Scores():
             marks = ", ".join(f"{NAMES[seat]} {decimal(measures.overall(each))}" for seat, each in entry.given.items())

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from freemind_dagster.debate.entries import ENTRY, AnyEntry
 from freemind_dagster.debate.transcript import Transcript
 from freemind_dagster.domain.errors import InputError
-from freemind_dagster.storage import events, reviews
-from freemind_dagster.storage.debates import KIND, headings
-from freemind_dagster.storage.events import Log
-from freemind_dagster.storage.journal import Journal
-from freemind_dagster.storage.reviews import Ledger
+from freemind_dagster.storage.journal import events, reviews
+from freemind_dagster.storage.journal.database import Journal
+from freemind_dagster.storage.journal.debates import KIND, headings
+from freemind_dagster.storage.journal.events import Log
+from freemind_dagster.storage.journal.reviews import Ledger
 
 
 def load(journal: Journal, debate_id: str) -> Transcript:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from statistics import fmean
 
 from freemind_dagster.debate import entries as e
-from freemind_dagster.debate import measures, prompts
+from freemind_dagster.debate import measures
 from freemind_dagster.debate.entries import EXPERTS, AnyEntry, SeatKey, Task
+from freemind_dagster.debate.experts import prompts
 from freemind_dagster.debate.transcript import Transcript
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.labels import Labels

@@ -6,8 +6,8 @@ from freemind_dagster.debate.transcript import CLOSED, Transcript
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import Labels
 from freemind_dagster.rules.findings import in_words
-from freemind_dagster.storage.journal import Journal
-from freemind_dagster.storage.reviews import Ledger, Review
+from freemind_dagster.storage.journal.database import Journal
+from freemind_dagster.storage.journal.reviews import Ledger, Review
 
 DEFAULT_QUESTION = "Pourquoi ces étiquettes, plutôt que celles qui ont été écartées ?"
 

@@ -1,6 +1,6 @@
 """The assets. Each calls one function of `pipeline`, and returns metadata."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import dagster as dg
@@ -10,11 +10,21 @@ from freemind_dagster.defs.days import DAYS, ONE_RUN
 from freemind_dagster.defs.resources import days_of, plain_failures
 from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM
 from freemind_dagster.domain.labels import FIRST_LABELS
-from freemind_dagster.pipeline import briefing, checking, labelling, publishing, steps
 from freemind_dagster.pipeline.run import Run
-from freemind_dagster.storage import query, stats, tables
-from freemind_dagster.storage.db import Days
-from freemind_dagster.storage.schema import Table
+from freemind_dagster.pipeline.steps.checked_labels import check_labels
+from freemind_dagster.pipeline.steps.daily_briefs import write_briefs
+from freemind_dagster.pipeline.steps.daily_stats import describe
+from freemind_dagster.pipeline.steps.deduped_tweets import dedupe
+from freemind_dagster.pipeline.steps.incidents import find_incidents
+from freemind_dagster.pipeline.steps.labels import label_tweets, score_gravity
+from freemind_dagster.pipeline.steps.order import Step
+from freemind_dagster.pipeline.steps.published import publish
+from freemind_dagster.pipeline.steps.raw_tweets import load_raw
+from freemind_dagster.pipeline.steps.tweet_context import build_context
+from freemind_dagster.pipeline.steps.tweets_enriched import enrich
+from freemind_dagster.storage.queries import counts, published_tables
+from freemind_dagster.storage.warehouse import tables
+from freemind_dagster.storage.warehouse.schema import Table
 
 
 def _spec(table: Table, group: str) -> dg.AssetSpec:
@@ -32,7 +42,7 @@ def _spec(table: Table, group: str) -> dg.AssetSpec:
 def _daily_asset(
     table: Table,
     group: str,
-    step: Callable[[Run, Days], None],
+    step: Step,
     details: Callable[[Run], dict[str, Any]] | None = None,
 ) -> dg.AssetsDefinition:
     @dg.multi_asset(name=table.name, specs=[_spec(table, group)], backfill_policy=ONE_RUN)
@@ -55,46 +65,50 @@ def first_agents(context: dg.AssetExecutionContext, run: dg.ResourceParam[Run]) 
     selected = {key.to_user_string() for key in context.selected_asset_keys}
     labels = [label for label in FIRST_LABELS if tables.LABEL_TABLES[label].name in selected]
     with plain_failures(run):
-        labelling.label_tweets(run, days_of(context, run), labels)
+        label_tweets(run, days_of(context, run), labels)
         filled = [tables.LABEL_TABLES[label] for label in labels]
         results = metadata.materialised(context, run, filled, metadata.labelling(run))
     yield from results
 
 
-@dg.asset(
-    deps=UPSTREAM[PUBLISHED],
-    group_name="results",
-    kinds={"duckdb"},
-    metadata=metadata.column_schema(tables.ENRICHED),
-)
-def published(run: dg.ResourceParam[Run]) -> dg.MaterializeResult[None]:
-    """`freemind.duckdb`: a copy of every table, checked again as a whole, then renamed into place."""
-    with plain_failures(run):
-        publishing.publish(run)
-        with query.published(run.home) as db:
-            statuses = stats.status_counts(db)
-            preview = stats.preview(db, tables.ENRICHED, sorted(stats.rows_per_day(db, tables.ENRICHED))[-1:])
-    return dg.MaterializeResult(
-        metadata={
-            "path": dg.MetadataValue.path(run.home.published),
-            "dagster/row_count": sum(statuses.values()),
-            "preview": metadata.as_table(preview),
-            **statuses,
-            **metadata.labelling(run),
-        }
+def published_asset(own: Sequence[dg.AssetKey]) -> dg.AssetsDefinition:
+    """It waits for the user's assets too: their tables are published, and their failures stop it."""
+
+    @dg.asset(
+        deps=[*UPSTREAM[PUBLISHED], *own],
+        group_name="results",
+        kinds={"duckdb"},
+        metadata=metadata.column_schema(tables.ENRICHED),
     )
+    def published(run: dg.ResourceParam[Run]) -> dg.MaterializeResult[None]:
+        """`freemind.duckdb`: a copy of every table, checked again as a whole, then renamed into place."""
+        with plain_failures(run):
+            publish(run)
+            with published_tables.published(run.home) as db:
+                statuses = counts.status_counts(db)
+                preview = counts.preview(db, tables.ENRICHED, sorted(counts.rows_per_day(db, tables.ENRICHED))[-1:])
+        return dg.MaterializeResult(
+            metadata={
+                "path": dg.MetadataValue.path(run.home.published),
+                "dagster/row_count": sum(statuses.values()),
+                "preview": metadata.as_table(preview),
+                **statuses,
+                **metadata.labelling(run),
+            }
+        )
+
+    return published
 
 
-ASSETS = [
-    _daily_asset(tables.RAW, "tweets", steps.load_raw),
-    _daily_asset(tables.DEDUPED, "tweets", steps.dedupe),
-    _daily_asset(tables.DAILY_STATS, "tweets", steps.describe, metadata.exploration),
-    _daily_asset(tables.CONTEXT, "tweets", steps.build_context),
+DAILY_ASSETS = [
+    _daily_asset(tables.RAW, "tweets", load_raw),
+    _daily_asset(tables.DEDUPED, "tweets", dedupe),
+    _daily_asset(tables.DAILY_STATS, "tweets", describe, metadata.exploration),
+    _daily_asset(tables.CONTEXT, "tweets", build_context),
     first_agents,
-    _daily_asset(tables.LABEL_TABLES["score_gravite"], "agents", labelling.score_gravity, metadata.labelling),
-    _daily_asset(tables.CHECKED, "agents", checking.check_labels),
-    _daily_asset(tables.ENRICHED, "results", steps.enrich),
-    _daily_asset(tables.INCIDENTS, "results", briefing.find_incidents),
-    _daily_asset(tables.BRIEFS, "results", briefing.write_briefs, lambda run: {"rewritten": run.tally["briefs"]}),
-    published,
+    _daily_asset(tables.LABEL_TABLES["score_gravite"], "agents", score_gravity, metadata.labelling),
+    _daily_asset(tables.CHECKED, "agents", check_labels),
+    _daily_asset(tables.ENRICHED, "results", enrich),
+    _daily_asset(tables.INCIDENTS, "results", find_incidents),
+    _daily_asset(tables.BRIEFS, "results", write_briefs, lambda run: {"rewritten": run.tally["briefs"]}),
 ]

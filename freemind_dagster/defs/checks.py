@@ -10,11 +10,12 @@ from freemind_dagster.defs.metadata import as_table
 from freemind_dagster.defs.resources import days_of, plain_failures
 from freemind_dagster.domain.rules import Rule
 from freemind_dagster.pipeline.run import Run
-from freemind_dagster.storage import changes, invariants, stats
-from freemind_dagster.storage.db import Db
-from freemind_dagster.storage.invariants import Invariant
-from freemind_dagster.storage.schema import Table
-from freemind_dagster.storage.tables import CHECKED, TABLES
+from freemind_dagster.storage.queries import counts
+from freemind_dagster.storage.warehouse import changes, invariants
+from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.invariants import Invariant
+from freemind_dagster.storage.warehouse.schema import Table
+from freemind_dagster.storage.warehouse.tables import CHECKED, TABLES
 
 
 def _days(context: dg.AssetCheckExecutionContext, run: Run) -> list[date]:
@@ -67,8 +68,8 @@ def checker_rules(context: dg.AssetCheckExecutionContext, run: dg.ResourceParam[
     with plain_failures(run):
         days = _days(context, run)
         with run.home.warehouse.read() as db:
-            checked, fired = stats.rule_counts(db, days)
-            samples = {rule: stats.rule_samples(db, rule.name, days) for rule in selected if rule.name in fired}
+            checked, fired = counts.rule_counts(db, days)
+            samples = {rule: counts.rule_samples(db, rule.name, days) for rule in selected if rule.name in fired}
             uncorrected = {
                 rule: invariants.breach(db, invariants.CORRECTED[rule], days).rows
                 for rule in selected

@@ -5,7 +5,7 @@ from datetime import date
 
 import dagster as dg
 
-from freemind_dagster.storage.db import Days
+from freemind_dagster.domain.days import Days
 
 PARTITIONS = "days"
 DAYS = dg.DynamicPartitionsDefinition(name=PARTITIONS)

@@ -1,15 +1,15 @@
 """Great Expectations suites, generated from the table declarations."""
 
-import os
 import warnings
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from freemind_dagster.storage import invariants
-from freemind_dagster.storage.db import Days, Db
-from freemind_dagster.storage.frames import constrained, frames
-from freemind_dagster.storage.schema import Table
+from freemind_dagster.domain.days import Days
+from freemind_dagster.storage.warehouse import invariants
+from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.frames import constrained, frames
+from freemind_dagster.storage.warehouse.schema import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,7 +64,6 @@ def _validate(frame: "pd.DataFrame", expectations: list[Any]) -> list[str]:
 
 @cache
 def _batch_definition() -> Any:
-    os.environ["GX_ANALYTICS_ENABLED"] = "false"
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # its imports warn about its own dependencies
         import great_expectations as gx
@@ -73,10 +72,7 @@ def _batch_definition() -> Any:
         InMemoryStoreBackendDefaults,
         ProgressBarsConfig,
     )
-    from great_expectations.execution_engine import pandas_execution_engine
 
-    # A smaller frame gets a fingerprint, which nothing here reads and which takes longer than validating it.
-    pandas_execution_engine.HASH_THRESHOLD = 0
     config = DataContextConfig(
         store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
         progress_bars=ProgressBarsConfig(globally=False),

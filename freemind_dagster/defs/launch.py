@@ -1,30 +1,37 @@
-"""Launching the pipeline's job in this process, on the home's instance, so that it shows in the UI."""
+"""One execution of the pipeline's job, and the cause of its failure in plain words."""
+
+import warnings
 
 import dagster as dg
 
 from freemind_dagster.defs import days as partitions
+from freemind_dagster.defs import jobs
+from freemind_dagster.defs.checks import CHECKS
 from freemind_dagster.defs.instance import PROCESS_TAG, fail_dead_runs, open_instance, this_process
-from freemind_dagster.defs.jobs import pipeline_job, publish_job
 from freemind_dagster.defs.resources import through_dagster
+from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.pipeline.run import Run
-from freemind_dagster.storage.db import Days
 from freemind_dagster.storage.files import disk_error
+from freemind_dagster.storage.warehouse import changes
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+_OUR_CHECKS = {key for checks in CHECKS for key in checks.check_keys}
+
+# Where an event loop is already running, as in a notebook, Dagster skips a clean-up that FreeMind has no use for.
+warnings.filterwarnings("ignore", "coroutine 'BaseEventLoop.shutdown_asyncgens'", RuntimeWarning, "dagster")
 
 
 def launch(defs: dg.Definitions, run: Run, known: Days, days: Days) -> None:
     """Materialise `days` and publish; with no day, only publish. The caller holds the home's lock."""
     run.home = through_dagster(run.home.root)
-    with open_instance(run.home) as instance, run.recorded():
+    with open_instance(run.home) as instance:
         fail_dead_runs(instance)
         partitions.register(instance, known)
         partitions.unregister_others(instance, known)
         tags = {PROCESS_TAG: this_process(), "freemind/run_id": run.run_id, "freemind/relabel": str(run.relabel)}
-        job = defs.resolve_job_def((pipeline_job if days else publish_job).name)
-        result = job.execute_in_process(
-            run_config=_QUIET,
+        result = defs.resolve_job_def(jobs.PIPELINE if days else jobs.PUBLISH).execute_in_process(
+            run_config=None if defs.loggers else _QUIET,
             instance=instance,
             resources={"run": run},
             tags=tags | (partitions.range_tags(instance, days) if days else {}),
@@ -32,26 +39,50 @@ def launch(defs: dg.Definitions, run: Run, known: Days, days: Days) -> None:
             raise_on_error=False,
         )
     failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
+    blocking = [check for check in failed if check.blocking and check.severity == dg.AssetCheckSeverity.ERROR]
     for check in failed:
-        if check.severity == dg.AssetCheckSeverity.WARN:
-            run.say(f"Warning: {check.check_name} fired on {check.metadata['rate'].value:.0%} of this run's tweets.")
+        if check not in blocking:
+            run.say(f"Warning: {_warning(check)}")
     if not result.success:
-        raise _cause(run, result, [check for check in failed if check.severity == dg.AssetCheckSeverity.ERROR])
+        if run.published:  # one of the user's assets failed afterwards, and the next run must try it again
+            with run.home.warehouse.write() as db:
+                changes.mark_changed(db, days)
+        raise _cause(run, result, blocking)
+
+
+def _name(check: dg.AssetCheckEvaluation) -> str:
+    return f"{check.asset_key.to_user_string()}: {check.check_name}"
+
+
+def _warning(check: dg.AssetCheckEvaluation) -> str:
+    if check.asset_check_key in _OUR_CHECKS:
+        return f"{check.check_name} fired on {check.metadata['rate'].value:.0%} of this run's tweets."
+    return f"a check failed ({_name(check)})."
 
 
 def _cause(run: Run, result: dg.ExecuteInProcessResult, blocking: list[dg.AssetCheckEvaluation]) -> BaseException:
     if run.failure:
         return run.failure
+    outcome = "The tables were published, but" if run.published else "Nothing was published, because"
     if blocking:
-        names = ", ".join(f"{check.asset_key.to_user_string()}: {check.check_name}" for check in blocking)
+        ours = any(check.asset_check_key in _OUR_CHECKS for check in blocking)
+        names = ", ".join(map(_name, blocking))
         return FreeMindError(
-            f"Nothing was published, because blocking checks failed ({names}). `freemind ui` shows the rows at fault; "
-            "`freemind rebuild` makes the tables again from the sources and the journal."
+            f"{outcome} blocking checks failed ({names}). `freemind ui` shows the rows at fault"
+            + ("; `freemind rebuild` makes the tables again from the sources and the journal." if ours else ".")
         )
-    errors = [error for event in result.all_events if (error := getattr(event.event_specific_data, "error", None))]
-    if any(error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt") for error in errors):
+    errors = [
+        (event.step_key, error)
+        for event in result.all_events
+        if (error := getattr(event.event_specific_data, "error", None))
+    ]
+    if any(error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt") for _, error in errors):
         return KeyboardInterrupt()
-    reason = (errors[0].cause or errors[0]).message.strip() if errors else "no reason was recorded"
+    step, error = errors[0] if errors else (None, None)
+    reason = (error.cause or error).message.strip() if error else "no reason was recorded"
     if reason.startswith("sqlite3.OperationalError"):
         return disk_error(run.home.dagster, reason)
-    return FreeMindError(f"The run failed: {reason}\n`freemind ui` has the details, under run {run.dagster_run_id}.")
+    return FreeMindError(
+        f"{outcome} {f'the step {step}' if step else 'the run'} failed: {reason}\n"
+        f"`freemind ui` has the details, under run {run.dagster_run_id}."
+    )

@@ -6,12 +6,13 @@ from typing import Any
 
 import dagster as dg
 
+from freemind_dagster.defs import activity_plot
 from freemind_dagster.defs import days as partitions
 from freemind_dagster.pipeline.run import Run
-from freemind_dagster.reports import plots
-from freemind_dagster.storage import stats
-from freemind_dagster.storage.db import Row
-from freemind_dagster.storage.schema import Table
+from freemind_dagster.storage.queries import counts as stats
+from freemind_dagster.storage.rows import Row
+from freemind_dagster.storage.warehouse.schema import Table
+from freemind_dagster.storage.warehouse.steps import daily_stats
 
 _CELL_CHARS = 160
 # Giving one partition its own metadata makes Dagster list them all again, so a long range counts a few days only.
@@ -61,12 +62,12 @@ def materialised(
 def exploration(run: Run) -> dict[str, Any]:
     """Over every day that has statistics, whichever days this run worked on."""
     with run.home.warehouse.read() as db:
-        daily = stats.daily(db)
+        daily = daily_stats.daily(db)
         if not daily:
             return {}
         days = [row["day"] for row in daily]
-        overall, authors = stats.overall(db, days), stats.top_authors(db, days)
-    plot = base64.b64encode(plots.daily_activity(daily)).decode()
+        overall, authors = daily_stats.overall(db, days), daily_stats.top_authors(db, days)
+    plot = base64.b64encode(activity_plot.daily_activity(daily)).decode()
     return {
         "plot": dg.MetadataValue.md(f"![Tweets and engagement per day](data:image/png;base64,{plot})"),
         "days": len(daily),

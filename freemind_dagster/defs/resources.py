@@ -1,53 +1,94 @@
-"""The one resource: a run on a home folder."""
+"""The resources: `run`, which FreeMind's assets share, and `duckdb`, for the user's own."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 from dagster_duckdb import DuckDBResource
-from pydantic import Field
 
 from freemind_dagster.defs import days
 from freemind_dagster.defs.instance import PROCESS_TAG, this_process
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.pipeline import upkeep
+from freemind_dagster.pipeline.lifecycle import running
+from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.run import Run
-from freemind_dagster.settings import load_settings
-from freemind_dagster.storage.db import CONFIG
+from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.warehouse.connection import CONFIG, Db
+from freemind_dagster.storage.warehouse.wide_rows import make_room
 
 Context = dg.AssetExecutionContext | dg.AssetCheckExecutionContext
+ReadSettings = Callable[[], Settings]
+
+
+class WarehouseResource(DuckDBResource):
+    """Its connections are set up as the pipeline's own: days are in Paris, and wide rows have room."""
+
+    @contextmanager
+    def get_connection(self) -> Iterator[Any]:
+        # After an exception, the parent would leave the connection open, and the file locked.
+        with super().get_connection() as connection, closing(connection):
+            make_room(Db(connection))
+            yield connection
 
 
 def through_dagster(root: Path) -> Home:
-    """A home whose warehouse is opened by dagster-duckdb's resource."""
-    duckdb = DuckDBResource(database=str(Home(root).warehouse.path), connection_config=CONFIG)
-    return Home(root, opener=duckdb.get_connection)
+    """A home whose warehouse is opened by dagster-duckdb: in one process, DuckDB wants one way to open a file."""
+    return Home(root, opener=_on_warehouse(DuckDBResource, Home(root)).get_connection)
 
 
-class RunResource(dg.ConfigurableResource[Run]):
-    """The home named by FREEMIND_HOME, locked for the whole run. Settings come from its freemind.toml."""
+def _on_warehouse(kind: type[DuckDBResource], home: Home) -> DuckDBResource:
+    return kind(database=str(home.warehouse.path), connection_config=CONFIG)
 
-    relabel: bool = Field(
-        default=False, description="Replace labels from another back end, model or prompt, and retry invalid answers."
-    )
-    only_changed: bool = Field(default=False, description="Pass over the selected days that have not changed.")
+
+@dg.resource(required_resource_keys={"run"})
+def duckdb_resource(context: dg.InitResourceContext) -> DuckDBResource:
+    """The warehouse, as this run has left it so far. Asking for it takes the home's lock."""
+    return _on_warehouse(WarehouseResource, context.resources.run.home)
+
+
+class Starter(Engine):
+    """Starts the runs that Dagster launches. Dagster then calls the steps itself."""
+
+    def __init__(self, read_settings: ReadSettings, own_assets: str) -> None:
+        super().__init__(steps=())
+        self.read_settings, self._own_assets = read_settings, own_assets
+
+    def own_assets(self) -> str:
+        return self._own_assets
 
     @contextmanager
-    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Run]:
+    def started(self, instance: dg.DagsterInstance, run_id: str, say: Callable[[str], None]) -> Iterator[Run]:
+        instance.add_run_tags(run_id, {PROCESS_TAG: this_process()})
+        with running.started(self.read_settings(), self, say) as run:
+            run.home, run.dagster_run_id = through_dagster(run.home.root), run_id
+            yield run
+
+
+def run_resource(starter: Starter) -> dg.ResourceDefinition:
+    relabel = "Replace labels from another back end, model or prompt, and retry invalid answers."
+    only_changed = "Pass over the selected days that have not changed."
+
+    @dg.resource(
+        config_schema={
+            "relabel": dg.Field(bool, default_value=False, description=relabel),
+            "only_changed": dg.Field(bool, default_value=False, description=only_changed),
+        }
+    )
+    def run(context: dg.InitResourceContext) -> Iterator[Run]:
+        """The home, locked for the whole run."""
         assert context.instance
         assert context.log
         assert context.run
-        context.instance.add_run_tags(context.run.run_id, {PROCESS_TAG: this_process()})
-        settings, say = load_settings(), context.log.info
-        home = through_dagster(settings.home)
-        with home.lock(say):
-            upkeep.catch_up(home, settings, say)
-            run = Run(settings, home, say, self.relabel, self.only_changed, dagster_run_id=context.run.run_id)
-            with run.recorded():
+        with starter.started(context.instance, context.run.run_id, context.log.info) as run:
+            run.relabel, run.only_changed = (context.resource_config[name] for name in ("relabel", "only_changed"))
+            with running.materialising(run):
                 yield run
+
+    return run
 
 
 def days_of(context: Context, run: Run) -> list[date]:

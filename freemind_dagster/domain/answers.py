@@ -3,13 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from freemind_dagster.domain.labels import Label, Value
+from freemind_dagster.domain.labels import FIRST_LABELS, Label, Value
 
 LEAST_PROBABILITY = 0.001
 """A less likely value is left out of a label's stored probabilities."""
 
 CASCADE = "cascade"
 """Ends a cascade's name as ` cascade=0.95`, and that of the model behind one of its guesses as `+cascade`."""
+
+
+def counted_in_confidence(utile: Value | None) -> tuple[Label, ...]:
+    """A tweet's confidence is the lowest of these answers'. The not-useful form fixes the two others."""
+    return ("utile", "sentiment") if utile is False else FIRST_LABELS
 
 
 @dataclass(frozen=True, slots=True)

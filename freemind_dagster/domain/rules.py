@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from enum import Enum
 
+from freemind_dagster.domain.labels import SENTIMENTS, TYPES
 from freemind_dagster.domain.trace import Status
 
-UNTYPED = ("information", "autre")
-HAPPY = ("legerement_positif", "positif", "tres_positif")
+UNTYPED = tuple(subject.name for subject in TYPES if subject.vague)
+HAPPY = tuple(tone.name for tone in SENTIMENTS if tone.gravity.high < 0)
 MAX_WARNINGS = 2
 
 
@@ -16,7 +17,7 @@ class Rule(Enum):
     MISSING_CATEGORY = ("warn", "A useful tweet has no categorie.")
     CONTEXT_INCIDENT = ("warn", "The context speaks of an incident, but type_probleme is not panne.")
     INCIDENT_RETWEET = ("warn", "A retweet of an incident account is not categorie probleme.")
-    PROBLEM_WITHOUT_TYPE = ("warn", "A probleme has type_probleme information or autre.")
+    PROBLEM_WITHOUT_TYPE = ("warn", f"A probleme has type_probleme {' or '.join(UNTYPED)}.")
     HAPPY_OUTAGE_QUESTION = ("warn", "A question about a panne has a positive sentiment.")
     OUTRAGE_TOO_MILD = ("warn", "An outrage_critique scores under 7, and is raised to 7.")
     GRAVITY_RANGE = ("ok", "The score is outside its sentiment's range, and is moved to the nearest end.")
@@ -34,7 +35,7 @@ IN_FRENCH: dict[Rule, str] = {
     Rule.MISSING_CATEGORY: "Un tweet utile doit avoir une catégorie.",
     Rule.CONTEXT_INCIDENT: "Le contexte signale un incident : le sujet d'un tweet utile devrait être une panne.",
     Rule.INCIDENT_RETWEET: "Le retweet d'un compte d'incidents devrait être classé comme un problème.",
-    Rule.PROBLEM_WITHOUT_TYPE: "Un problème devrait avoir un sujet précis, ni « information » ni « autre ».",
+    Rule.PROBLEM_WITHOUT_TYPE: f"Un problème devrait avoir un sujet précis, ni « {' » ni « '.join(UNTYPED)} ».",
     Rule.HAPPY_OUTAGE_QUESTION: "Une question sur une panne ne devrait pas avoir un ton positif.",
     Rule.OUTRAGE_TOO_MILD: "Avec le sentiment outrage_critique, la gravité est d'au moins {low}.",
     Rule.GRAVITY_RANGE: "Avec le sentiment {sentiment}, la gravité va de {low} à {high}.",

@@ -1,35 +1,17 @@
-"""The ways in which a date is written."""
+"""The ways in which a date is written.
+
+dateutil is not used: it is several times slower, and reverses the sign of the `GMT+0100` that JavaScript writes.
+"""
 
 import re
 import unicodedata
 from datetime import UTC, datetime, timedelta, timezone
+from functools import cache
 from typing import NamedTuple
 
-from freemind_dagster.ingest.serial_dates import from_serial
-
 _LONGEST = 100
+_LAST_SERIAL = 2_900_000
 
-_MONTH_NAMES = (
-    "january janvier",
-    "february fevrier",
-    "march mars",
-    "april avril",
-    "may mai",
-    "june juin",
-    "july juillet",
-    "august aout",
-    "september septembre",
-    "october octobre",
-    "november novembre",
-    "december decembre",
-)
-_MONTHS = {
-    name[:length]: number
-    for number, names in enumerate(_MONTH_NAMES, 1)
-    for name in names.split()
-    for length in range(3, len(name) + 1)
-    if name[:length] != "jui"
-}
 _FILLER = re.compile(
     r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|(?:lun|mer|jeu|ven|sam)(?:|di|credi|dredi|edi)"
     r"|mardi|dim|dimanche|le|a|at|of)\b\.?|(?<=\d)(?:st|nd|rd|th|er)\b|\(.*\)|\[.*\]|^mar\.(?= \d+ [a-z])"
@@ -73,11 +55,31 @@ def parse_date(text: str) -> Written | None:
     try:
         if _ISO.fullmatch(text):
             return Written("ISO", {"": datetime.fromisoformat(text)})
-        letters = unicodedata.normalize("NFKD", text.lower().replace("−", "-").strip("='\""))
-        text = " ".join(_ACCENT.sub("", letters).split())
+        text = _plain(text.replace("−", "-").strip("='\""))
         return _from_number(text) or _from_parts(text)
     except ValueError:
         return None
+
+
+def from_serial(days: float, *, from_1904: bool = False) -> datetime | None:
+    """Spreadsheets store a date as a count of days. The wall-clock time, to the second, if a date has this number."""
+    if not 0 <= days < _LAST_SERIAL:
+        return None
+    start = datetime.fromisoformat("1904-01-01" if from_1904 else "1899-12-30")
+    return start + timedelta(seconds=round(days * 86_400))
+
+
+@cache
+def _months() -> dict[str, int]:
+    """Each month's number by its English or French name, whole or cut short. "jui" could be two months."""
+    from babel.dates import get_month_names
+
+    names = [(_plain(name), number) for code in ("en", "fr") for number, name in get_month_names(locale=code).items()]
+    return {name[:end]: number for name, number in names for end in range(3, len(name) + 1) if name[:end] != "jui"}
+
+
+def _plain(text: str) -> str:
+    return " ".join(_ACCENT.sub("", unicodedata.normalize("NFKD", text.lower())).split())
 
 
 def _from_number(text: str) -> Written | None:
@@ -103,7 +105,7 @@ def _from_parts(text: str) -> Written | None:
         form = "month by name"
         month, day = (first, second) if first.isalpha() else (second, first)
         day, year = (third, day) if len(day) == 4 else (day, third)
-        orders = {"": (_MONTHS.get(month, 0), int(day))}
+        orders = {"": (_months().get(month, 0), int(day))}
     elif len(first) == 4:
         form, year, orders = "year first", first, {"": (int(second), int(third))}
     else:

@@ -69,6 +69,7 @@ class Export:
     """A file of tweets. Raises InputError, here or while its rows are read, if the file is refused.
 
     Messages call the file `name`. `known_ids` gives the ids imported earlier, and is called only for spoiled links.
+    With an `encoding`, none is detected, and a row that can't be decoded is rejected alone.
     """
 
     def __init__(
@@ -78,8 +79,9 @@ class Export:
         *,
         name: str | None = None,
         known_ids: Callable[[], Iterable[str]] | None = None,
+        encoding: str | None = None,
     ) -> None:
-        self._table = table = open_table(path, REQUIRED_COLUMNS, list(_KNOWN), name=name)
+        self._table = table = open_table(path, REQUIRED_COLUMNS, list(_KNOWN), name=name, encoding=encoding)
         self._notes = table.notes
         self._ids = Ids(table, known_ids)
         self._dates = Dates(

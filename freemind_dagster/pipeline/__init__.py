@@ -1,1 +1,1 @@
-"""One plain function per step: days in, table written."""
+"""From a file to published tables, with no Dagster in sight."""

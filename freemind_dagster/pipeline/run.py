@@ -12,16 +12,17 @@ from typing import Self
 from freemind_dagster.agents.choice import choose_labeller
 from freemind_dagster.agents.interface import Labeller
 from freemind_dagster.domain import bundle
+from freemind_dagster.domain.days import Days, Window
 from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.domain.progress import Say, counted
 from freemind_dagster.domain.run_record import RunRecord
 from freemind_dagster.domain.tweet import DAY_ZONE
-from freemind_dagster.domain.window import Window
-from freemind_dagster.pipeline import placement
-from freemind_dagster.pipeline.progress import Say, counted
+from freemind_dagster.pipeline.distributed import connecting
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage import changes, runs
-from freemind_dagster.storage.db import Days, Db
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal import runs
+from freemind_dagster.storage.warehouse import changes
+from freemind_dagster.storage.warehouse.connection import Db
 
 
 @dataclass
@@ -33,6 +34,8 @@ class Run:
     say: Say
     relabel: bool = False
     only_changed: bool = True
+    offline: bool = False
+    """Call no server, whatever the settings."""
     window: Window = field(default_factory=Window)
     dagster_run_id: str = field(default_factory=lambda: str(uuid.uuid4()))
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
@@ -46,8 +49,8 @@ class Run:
 
     @cached_property
     def labeller(self) -> Labeller:
-        placement.check_available(self.settings)
-        connect = partial(placement.connect, self.settings, self.say)
+        connecting.check_available(self.settings)
+        connect = partial(connecting.connect, self.settings, self.say)
         return choose_labeller(self.settings, self.home, relabel=self.relabel, connect=connect)
 
     @cached_property

@@ -11,11 +11,12 @@ from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.review import decisions
 from freemind_dagster.review.choices import Unfit, amend
 from freemind_dagster.rules.facts import Facts, facts_of
-from freemind_dagster.storage import browsing, dossiers, live, reviews
-from freemind_dagster.storage.browsing import AgentAnswer
-from freemind_dagster.storage.db import Row
 from freemind_dagster.storage.home import Home
-from freemind_dagster.storage.reviews import Review
+from freemind_dagster.storage.journal import reviews
+from freemind_dagster.storage.journal.reviews import Review
+from freemind_dagster.storage.queries import current_tables, dossiers, explorer
+from freemind_dagster.storage.queries.explorer import AgentAnswer
+from freemind_dagster.storage.rows import Row
 
 _LEAST_PROBABILITY = 0.05
 
@@ -74,12 +75,12 @@ class Case:
 
 def load(home: Home, accounts: Accounts, tweet_id: str) -> Case | None:
     seen = reviews.last_id(home.journal)
-    with live.read(home) as db:
+    with current_tables.read(home) as db:
         row = dossiers.find(db, tweet_id)
         if row is None:
             return None
-        answers = browsing.answers(db, tweet_id)
-        before, after = browsing.thread(db, row)
+        answers = explorer.answers(db, tweet_id)
+        before, after = explorer.thread(db, row)
     facts = facts_of(accounts, **{name: row[name] for name in ("full_text", "ctx_before", *dossiers.AUTHORS)})
     trace = Trace.model_validate(json.loads(row["a2a_trace"]))
     return Case(row, trace, facts, answers, before, after, decisions.history(home.journal, tweet_id), seen)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from freemind_dagster.domain.labels import Labels
-from freemind_dagster.storage import events, reviews
-from freemind_dagster.storage.journal import Journal
-from freemind_dagster.storage.reviews import Ledger, Review
+from freemind_dagster.storage.journal import events, reviews
+from freemind_dagster.storage.journal.database import Journal
+from freemind_dagster.storage.journal.reviews import Ledger, Review
 
 _BATCH, _UNDO, _SKIP = "review_batch", "review_undo", "review_skip"
 

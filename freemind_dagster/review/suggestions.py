@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 from freemind_dagster.review import workflows
 from freemind_dagster.review.workflows import Step, Steps, Workflow
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage import events, recent_events
-from freemind_dagster.storage.events import Event, Log
-from freemind_dagster.storage.journal import Journal
+from freemind_dagster.storage.journal import events
+from freemind_dagster.storage.journal.database import Journal
+from freemind_dagster.storage.journal.events import Event, Log
 
 _ACTION, _OFFER, _OUTCOME = "action", "suggestion_offer", "suggestion_outcome"
 _PAUSE = timedelta(minutes=30)
@@ -109,7 +109,7 @@ class Suggestions:
             return self._offers(log)
 
     def _actions(self, log: Log) -> list[Event]:
-        after = recent_events.id_before_the_last(self.journal, _REMEMBERED_ACTIONS, _ACTION, self.reviewer)
+        after = events.id_before_the_last(self.journal, _REMEMBERED_ACTIONS, _ACTION, self.reviewer)
         return log.read(_ACTION, self.reviewer, after=after)
 
     def _offers(self, log: Log) -> list[Logged]:

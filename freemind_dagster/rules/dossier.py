@@ -8,8 +8,8 @@ from freemind_dagster.domain.labels import LABELS, Label, Value
 from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.rules.facts import Facts, facts_of
 from freemind_dagster.rules.findings import Inquiry
-from freemind_dagster.storage import dossiers, live
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.queries import current_tables, dossiers
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Dossier:
 
 def load_dossier(home: Home, accounts: Accounts, tweet_id: str) -> Dossier:
     home.require()
-    with live.read(home) as db:
+    with current_tables.read(home) as db:
         row = dossiers.find(db, tweet_id)
     if row is None:
         raise InputError(

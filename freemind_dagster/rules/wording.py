@@ -1,5 +1,6 @@
 """The solver's findings in French, for the terminal and the dashboard alike."""
 
+from freemind_dagster.domain import french
 from freemind_dagster.domain.labels import VALUES, Label, Value
 from freemind_dagster.domain.trace import Trace
 from freemind_dagster.rules.findings import Combination, Query, Turn, spelled
@@ -25,7 +26,7 @@ def likelihood(turn: Turn) -> str:
     changes = changes or "garde les réponses des agents"
     if turn.probability is None:
         return changes
-    percent = f"{turn.probability * 100:.1f}".replace(".", ",") if turn.probability >= 0.001 else "< 0,1"
+    percent = french.number(turn.probability * 100, 1) if turn.probability >= 0.001 else "< 0,1"
     return f"probabilité {percent} %, {changes}"
 
 
@@ -40,7 +41,7 @@ def refutation(turn: Turn) -> list[str]:
 
 
 def query(asked: Query) -> str:
-    count = f"{len(asked.clauses)} clause{'s' * (len(asked.clauses) > 1)}"
+    count = french.counted(len(asked.clauses), "clause")
     return f"{asked.label} = {spelled(asked.value)}, contre {count} : {'sat' if asked.satisfied else 'unsat'}"
 
 

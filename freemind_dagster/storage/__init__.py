@@ -1,1 +1,1 @@
-"""Tables, SQL, migrations, the journal and publishing."""
+"""The home folder: its sources, its journal and its warehouse, and the questions asked of them."""

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.storage.schema import literal
+from freemind_dagster.storage.warehouse.schema import literal
 
 
 def move(source: Path, target: Path) -> None:

@@ -10,8 +10,8 @@ from filelock import FileLock, Timeout
 
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.storage.files import disk_error
-from freemind_dagster.storage.journal import Journal
-from freemind_dagster.storage.warehouse import Opener, Warehouse
+from freemind_dagster.storage.journal.database import Journal
+from freemind_dagster.storage.warehouse.database import Opener, Warehouse
 
 
 class HomeBusy(FreeMindError):

@@ -116,6 +116,7 @@ def test_no_questions_give_no_answers():
     assert list(LABELLER.answer([], LABELS)) == []
 
 
+@pytest.mark.slow
 def test_naming_the_model_loads_no_numpy_and_answering_no_scikit_learn(tmp_path):
     script = """
 import pathlib, sys

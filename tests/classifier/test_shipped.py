@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pytest
 
 from freemind_dagster.classifier.evaluation import evaluate
 from freemind_dagster.classifier.examples import CORPUS_WEIGHTS
@@ -13,6 +14,7 @@ from tests.support import real_tweets
 STALE = "The shipped weights are stale. Run: python -m freemind_dagster.classifier.rebuild"
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_are_what_the_corpus_gives(shipped, invented):
     rebuilt = train().model
     assert np.array_equal(rebuilt.vocabulary.buckets, shipped.vocabulary.buckets), STALE
@@ -37,6 +39,7 @@ def runs_of_eight_words(text):
     return {tuple(words[start : start + 8]) for start in range(len(words) - 7)}
 
 
+@pytest.mark.slow
 def test_no_added_row_shares_eight_words_with_a_real_tweet(real_data):
     real = set().union(*(runs_of_eight_words(q.full_text) for q, _ in real_tweets.questions(real_data).values()))
     rows = real_tweets.read_rows(DATA / "training_timeline.csv")
@@ -45,6 +48,7 @@ def test_no_added_row_shares_eight_words_with_a_real_tweet(real_data):
     assert [text for text in texts if runs_of_eight_words(text) & real] == []
 
 
+@pytest.mark.slow
 def test_the_shipped_model_keeps_its_quality_on_real_tweets(shipped, real_data):
     figures = evaluate(shipped, real_tweets.development(real_data)).figures
     assert figures.pop("score_gravite_mean_error") <= 1.45

@@ -1,3 +1,6 @@
+import io
+
+import numpy as np
 import pytest
 
 from freemind_dagster.agents.local import LocalLabeller
@@ -19,6 +22,7 @@ def test_a_new_home_uses_the_shipped_model_and_writes_nothing(store):
     assert not store.folder.exists()
 
 
+@pytest.mark.slow
 def test_a_saved_model_labels_only_once_it_is_made_current(store, small_models):
     shipped_name = LocalLabeller.load(store.folder).name
     version = store.save(small_models[0], ["1", "2"], {"sentiment_kappa": 0.7})
@@ -99,3 +103,11 @@ def test_a_model_of_another_format_is_refused(store, small_models, monkeypatch):
     with pytest.raises(FreeMindError, match=r"format 99.*Train again"):
         store.use(name)
     assert store.current() == store.get(SHIPPED)
+
+
+def test_a_model_that_gives_a_value_which_is_not_declared_is_refused(small_models):
+    with np.load(io.BytesIO(small_models[0].to_bytes())) as file:
+        arrays = {**file, "categorie_values": np.array(["probleme", "idee", "retour_client"])}
+    np.savez(edited := io.BytesIO(), **arrays)
+    with pytest.raises(ValueError, match="gives categorie the value idee"):
+        model_module.Model.from_bytes(edited.getvalue())

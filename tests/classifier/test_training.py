@@ -30,6 +30,7 @@ def jargon(weight=1.0):
     ]
 
 
+@pytest.mark.slow
 def test_a_users_own_words_are_learnt(small_corpus):
     examples = jargon()
     training = train(examples, invented=small_corpus)
@@ -40,6 +41,7 @@ def test_a_users_own_words_are_learnt(small_corpus):
     assert training.cross_validated.figures["type_probleme_accuracy"] > 0.8
 
 
+@pytest.mark.slow
 def test_cross_validation_never_sees_the_author_that_it_scores(small_corpus):
     """Each author repeats a word of their own under a random label: only a leak could predict it."""
     dice, examples = random.Random(0), []
@@ -59,6 +61,7 @@ def test_the_heavier_of_two_contrary_labels_wins(small_corpus):
     assert chance_of(model, text, "facturation") > 2 * chance_of(model, text, "resiliation")
 
 
+@pytest.mark.slow
 def test_unlabelled_tweets_teach_the_words_that_they_keep_company_with(small_corpus):
     bills = [row.question for row in small_corpus if row.labels.type_probleme == "facturation"]
     unlabelled = [

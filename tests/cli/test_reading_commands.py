@@ -33,6 +33,7 @@ def test_sql_prints_json_with_every_type_and_repeated_names(thread_home):
     assert json.loads(thread_home.cli("sql", "FROM runs LIMIT 0", "--json").out) == []
 
 
+@pytest.mark.slow
 def test_a_tweet_cannot_drive_the_terminal(home):
     text = "a\x1b[2J\x9b[bold]b\nc"
     home.load([tweet(1, text)])
@@ -49,6 +50,7 @@ def test_a_wrong_query_is_a_usage_error(thread_home, query, cause):
     assert cause in thread_home.cli("sql", query, code=2).err
 
 
+@pytest.mark.slow
 def test_output_is_utf8_in_any_locale(home):
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     out, _ = home.start("inspect", FORMS / "clean.csv", "--rows", env=ascii_only).communicate(timeout=120)

@@ -5,9 +5,11 @@ import shutil
 import pytest
 
 from freemind_dagster.ingest import ReadOptions
-from freemind_dagster.pipeline import inbox
+from freemind_dagster.pipeline.lifecycle import inbox
 from tests.support.exports import THREAD, tweet, write_export
 from tests.support.paths import SAMPLE
+
+pytestmark = pytest.mark.slow
 
 
 def snapshot(home):
@@ -24,7 +26,7 @@ def test_the_summary_counts_rows_duplicates_and_rejections(home):
     assert summary["Results"].startswith(str(home.home.published))
     assert "tweets_enriched: 3 days" in outcome.err
     assert home.rows("SELECT file, line FROM rejected_rows") == [{"file": export.name, "line": 7}]
-    assert next(home.home.sources.iterdir()).read_bytes() == export.read_bytes()
+    assert next(home.home.sources.glob("?" * 64)).read_bytes() == export.read_bytes()
 
 
 def imported_libraries(process):

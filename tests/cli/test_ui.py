@@ -6,9 +6,12 @@ import time
 import urllib.request
 
 import psutil
+import pytest
 
 from tests.support.exports import THREAD, write_export
 from tests.support.ports import free_port
+
+pytestmark = pytest.mark.slow
 
 STATE = """{
   runsOrError { ... on Runs { results { jobName status } } }
@@ -24,12 +27,30 @@ def ask(port, query):
         return json.load(reply)["data"]
 
 
-def test_the_ui_publishes_a_file_dropped_in_the_inbox_and_stops_its_children_on_sigterm(home, tmp_path):
+OWN = """
+import dagster as dg
+from freemind_dagster import build_defs
+
+@dg.asset(deps=["tweets_enriched"], required_resource_keys={"duckdb"})
+def own(context):
+    with context.resources.duckdb.get_connection() as db:
+        db.execute("CREATE TABLE own AS SELECT id FROM tweets_enriched")
+
+defs = build_defs([own])
+"""
+
+
+@pytest.mark.parametrize("own", [[], ["--definitions", "own_assets:defs"]], ids=["as shipped", "with own assets"])
+def test_the_ui_publishes_a_file_dropped_in_the_inbox_and_stops_its_children_on_sigterm(home, tmp_path, own):
     home.home.create()
+    (tmp_path / "own_assets.py").write_text(OWN)
     os.utime(write_export(home.home.inbox / "export.csv", THREAD), (0, 0))
     port = free_port()
     log = tmp_path / "ui.log"
-    with log.open("w") as stderr, home.start("ui", "--port", port, "--context-chars", 5, stderr=stderr) as ui:
+    with (
+        log.open("w") as stderr,
+        home.start("ui", "--port", port, "--context-chars", 5, *own, stderr=stderr, cwd=tmp_path) as ui,
+    ):
         try:
             assert f"http://127.0.0.1:{port}" in ui.stdout.readline()
             done = {"jobName": "freemind_pipeline", "status": "SUCCESS"}
@@ -37,14 +58,17 @@ def test_the_ui_publishes_a_file_dropped_in_the_inbox_and_stops_its_children_on_
             while done not in (state := ask(port, STATE))["runsOrError"]["results"]:
                 assert time.monotonic() < deadline, state
                 assert "FAILURE" not in str(state)
+                assert "Traceback" not in log.read_text()
                 time.sleep(2)
             family = psutil.Process(ui.pid).children(recursive=True)
         finally:
             ui.send_signal(signal.SIGTERM)
     assert "RUNNING" in str(state["repositoriesOrError"])
     assert home.tweets()["102"]["ctx_before"] == "@free"
+    assert ({"name": "own"} in home.rows("SHOW TABLES")) == bool(own)
     assert ui.returncode == 0
     assert "published: rechecking" in log.read_text()
+    assert "Warning" not in log.read_text()
     assert "ASSET_MATERIALIZATION" not in log.read_text()
     assert [child for child in family if child.is_running() and child.status() != psutil.STATUS_ZOMBIE] == []
 

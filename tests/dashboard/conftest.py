@@ -1,3 +1,4 @@
+from tests.support.march import _march_original, march, march_home
 from tests.support.reviewing import queue_home
 
-__all__ = ["queue_home"]
+__all__ = ["_march_original", "march", "march_home", "queue_home"]

@@ -5,11 +5,14 @@ import re
 import socket
 import time
 
+import pytest
 from playwright.sync_api import expect
 
-from freemind_dagster.dashboard import jobs
+from freemind_dagster.dashboard.serving import jobs
 from tests.support.browser import HOSTILE, chromium, dashboard, settle
 from tests.support.exports import tweet
+
+pytestmark = pytest.mark.slow
 
 VARIABLES = {"FREEMIND_SUGGESTION_MIN_COUNT": "1", "FREEMIND_SUGGESTION_SECONDS": "300"}
 

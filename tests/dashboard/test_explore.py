@@ -3,13 +3,15 @@ import io
 import pyarrow.parquet as pq
 import pytest
 
-from freemind_dagster.dashboard import offers
+from freemind_dagster.dashboard.components import offers
 from freemind_dagster.review import decisions
 from freemind_dagster.review.suggestions import Suggestions
 from freemind_dagster.review.workflows import Step
 from freemind_dagster.settings import Settings
 from tests.support.browser import click, open_view, shown
 from tests.support.reviewing import BILLING, CHAT, DOUBT, FAIL, MILD_DOUBT, SURE, WARN, current
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -42,7 +44,7 @@ def test_filters_go_to_the_url_and_come_back_from_it(explore):
 
 
 def test_the_page_is_in_the_url_and_a_new_filter_goes_back_to_the_first(explore, monkeypatch):
-    monkeypatch.setattr("freemind_dagster.storage.browsing.PAGE_SIZE", 4)
+    monkeypatch.setattr("freemind_dagster.storage.queries.explorer.PAGE_SIZE", 4)
     app = explore()
     app.pagination[0].set_value(2).run()
     assert (app.query_params, len(app.dataframe[0].value)) == ({"page": "2"}, 3)

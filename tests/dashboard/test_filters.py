@@ -6,17 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freemind_dagster.dashboard import charts
-from freemind_dagster.storage import browsing, live
-from freemind_dagster.storage.browsing import Slice
-from freemind_dagster.storage.coverage import Gap
-from freemind_dagster.storage.filters import Filters
+from freemind_dagster.dashboard.components import charts
+from freemind_dagster.storage.queries import current_tables, explorer
+from freemind_dagster.storage.queries.coverage import Gap
+from freemind_dagster.storage.queries.explorer import Slice
+from freemind_dagster.storage.queries.filters import Filters
 from tests.support.reviewing import CHAT, DOUBT, FAIL, REPLY, SURE, UNTYPED, WARN
 
 
 def listing(home, **params):
-    with live.read(home.home) as db:
-        return browsing.listing(db, Filters.parse(params), "oldest", int(params.get("page", 1)))
+    with current_tables.read(home.home) as db:
+        return explorer.listing(db, Filters.parse(params), "oldest", int(params.get("page", 1)))
 
 
 @pytest.mark.parametrize(
@@ -46,6 +46,7 @@ def test_each_filter_selects_its_tweets_and_survives_the_url(queue_home, params,
     assert Filters.parse(Filters.parse(params).params()).where()[0] == Filters.parse(params).where()[0]
 
 
+@pytest.mark.slow
 @given(st.text(st.characters(exclude_categories=("Cs", "M", "Z", "Cc"), exclude_characters='"\\'), min_size=1))
 def test_any_word_finds_itself(word):
     condition, values = Filters(search=word[:50]).where()
@@ -61,7 +62,7 @@ def test_the_figures_count_customers_only_whatever_is_listed(queue_home):
 
 
 def test_pages_hold_each_tweet_once_and_a_page_too_far_is_the_last(queue_home, monkeypatch):
-    monkeypatch.setattr(browsing, "PAGE_SIZE", 3)
+    monkeypatch.setattr(explorer, "PAGE_SIZE", 3)
     pages = [[row["id"] for row in listing(queue_home, page=page).rows] for page in ("1", "2", "99")]
     assert pages == [["1", "2", "3"], ["4", "5", "6"], ["7", "8"]]
 

@@ -1,9 +1,11 @@
 import pytest
 
-from freemind_dagster.dashboard import claims
+from freemind_dagster.dashboard.components import claims
 from freemind_dagster.review import decisions
 from tests.support.browser import click, open_view, shown
 from tests.support.reviewing import BILLING, DOUBT, FAIL, MILD_DOUBT, WARN, current, labels_of
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -5,11 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
 
-from freemind_dagster.cli import dashboard as command
-from freemind_dagster.dashboard import french, jobs, login, publisher, safe, server
+from freemind_dagster.cli.commands import dashboard as command
+from freemind_dagster.dashboard import login, wording
+from freemind_dagster.dashboard.components import safe
+from freemind_dagster.dashboard.serving import jobs, publisher, server
 from freemind_dagster.domain.rules import Rule
-from freemind_dagster.storage import reviews
+from freemind_dagster.storage.journal import reviews
 from tests.support.reviewing import BILLING, SURE, WARN
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -59,7 +63,7 @@ def test_untrusted_text_adds_no_markup(text):
 
 
 def test_every_rule_has_its_french_sentence():
-    assert set(french.RULE) == set(Rule)
+    assert set(wording.RULE) == set(Rule)
 
 
 @pytest.fixture

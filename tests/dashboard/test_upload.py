@@ -2,12 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freemind_dagster.dashboard import jobs, uploads
+from freemind_dagster.dashboard import uploads
+from freemind_dagster.dashboard.serving import jobs
 from freemind_dagster.ingest import ReadOptions
-from freemind_dagster.pipeline import inbox
+from freemind_dagster.pipeline.lifecycle import inbox
 from freemind_dagster.storage.home import Home
 from tests.support.browser import click, open_view, shown
 from tests.support.paths import SAMPLE
+
+pytestmark = pytest.mark.slow
 
 HEADER = b"id,created_at,full_text,screen_name\n"
 

@@ -1,13 +1,16 @@
 import dagster as dg
+import pytest
 
 from freemind_dagster.debate import record
 from freemind_dagster.debate.comparison import compare
-from freemind_dagster.defs.debates import debates, debates_job, debates_schedule
+from freemind_dagster.debate.disputed import debate_disputed
+from freemind_dagster.definitions import defs
 from freemind_dagster.domain.labels import Labels
-from freemind_dagster.pipeline.debates import debate_disputed
-from freemind_dagster.storage import reviews
-from freemind_dagster.storage.debates import waiting
+from freemind_dagster.storage.journal import reviews
+from freemind_dagster.storage.journal.debates import waiting
 from tests.debate.stage import BILL, MILD_BILL, OUTAGE, says, split
+
+pytestmark = pytest.mark.slow
 
 
 def test_runs_keep_to_their_budget_and_go_on_where_the_last_ended(stage, home):
@@ -32,7 +35,7 @@ def test_the_asset_is_opt_in_and_runs_while_another_run_holds_the_home(stage, ho
     show = stage()
     for name, value in {"home": home.root, **show.server.settings()}.items():
         monkeypatch.setenv(f"FREEMIND_{name.upper()}", str(value))
-    job = dg.Definitions(assets=[debates], jobs=[debates_job]).resolve_job_def(debates_job.name)
+    job, debates_schedule = defs.resolve_job_def("debate_disputed"), defs.resolve_schedule_def("debates_schedule")
     assert job.execute_in_process().success
     assert show.server.calls == []
     assert isinstance(debates_schedule(), dg.SkipReason)

@@ -7,9 +7,11 @@ import pytest
 from freemind_dagster.debate import entries as e
 from freemind_dagster.debate import record
 from freemind_dagster.review.decisions import history
-from freemind_dagster.storage.debates import waiting
+from freemind_dagster.storage.journal.debates import waiting
 from tests.debate.stage import BILL, MILD_BILL, marks, says, split, until
 from tests.support.model_server import Fail
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_person_reads_the_debate_questions_it_and_approves_in_the_terminal(stage, home):
@@ -36,7 +38,7 @@ def test_a_person_reads_the_debate_questions_it_and_approves_in_the_terminal(sta
 
 
 def test_with_nobody_at_the_terminal_the_verdict_waits_for_a_later_command(stage, home, monkeypatch):
-    monkeypatch.setattr("freemind_dagster.cli.debating.publish_days", lambda settings, days: None)
+    monkeypatch.setattr("freemind_dagster.cli.debate_dialogue.publish_days", lambda settings, days: None)
     show = stage()
     outcome = json.loads(show.cli(102, "--strategy", "vote", "--json").out)
     assert (outcome["state"], outcome["verdict"], outcome["requests"]) == ("waiting", BILL, 3)

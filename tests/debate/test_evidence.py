@@ -2,11 +2,13 @@ import pytest
 
 from freemind_dagster.debate import entries as e
 from freemind_dagster.debate import record
-from freemind_dagster.debate.panel import load_panel
+from freemind_dagster.debate.experts.panel import load_panel
 from freemind_dagster.domain.labels import Labels
-from freemind_dagster.storage import reviews
+from freemind_dagster.storage.journal import reviews
 from tests.debate.stage import BILL, OUTAGE, Experts, says, split
 from tests.support.model_server import ScriptedServer
+
+pytestmark = pytest.mark.slow
 
 
 def review(show, *tweet_ids, labels=BILL):
@@ -38,6 +40,18 @@ def test_evidence_comes_from_documents_reviews_and_history_and_is_checked(stage,
     assert "Cantine" not in show.server.calls[0].prompt
     assert [statement.hallucinated for statement in transcript.positions.values()] == [False, False, True]
     assert "« coupée depuis un mois » (introuvable : hallucination)" in show.experts.prompts("verdict")[0]
+
+
+def test_a_document_is_read_in_its_encoding_or_named_as_unread(stage, home):
+    folder, policy = home.root / "knowledge", "Un prélèvement pendant une coupure de fibre est à rembourser.\n"
+    folder.mkdir()
+    for encoding in ("utf-8-sig", "utf-16", "mac-roman"):
+        (folder / f"{encoding}.txt").write_bytes(policy.encode(encoding))
+    (folder / "mixed.txt").write_bytes(policy.encode() + policy.encode("cp1252"))
+    (folder / "empty.txt").touch()
+    opened = stage().debate("102", "vote").opened
+    assert [source.text for source in opened.sources if source.kind == "document"] == [policy.strip()] * 3
+    assert opened.unread_files == ["mixed.txt"]
 
 
 def test_forgetting_an_author_erases_the_debates_that_showed_their_tweets(stage, home):

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freemind_dagster.debate import citations, measures, risk
+from freemind_dagster.debate import measures, risk
 from freemind_dagster.debate.entries import EXPERTS, Source
+from freemind_dagster.debate.experts import citations
 from freemind_dagster.domain.labels import LABELS, VALUES, Labels
 from freemind_dagster.rules.findings import label_set
 from tests.debate.stage import BILL, OUTAGE, USELESS

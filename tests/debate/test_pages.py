@@ -1,5 +1,6 @@
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from freemind_dagster.debate import entries as e
@@ -7,6 +8,8 @@ from freemind_dagster.review.decisions import history
 from tests.debate.stage import BILL, MILD_BILL, marks, says, until
 from tests.support.browser import HOSTILE, chromium, dashboard, open_view, shown
 from tests.support.ports import free_port
+
+pytestmark = pytest.mark.slow
 
 
 def press(app, name):
@@ -62,7 +65,7 @@ def test_the_page_rejects_a_verdict_without_any_server(stage, home, monkeypatch)
 def test_a_waiting_verdict_is_listed_for_the_review_queue_until_it_is_decided(stage, home, monkeypatch):
     show = stage()
     transcript = show.debate(strategy="vote")
-    app = open_view("debate_queue", home, monkeypatch)
+    app = open_view("debate_queue", home, monkeypatch, "components")
     assert "toujours pas de fibre à Vannes" in shown(app)
     assert app.get("page_link")[0].proto.query_string == f"debate={transcript.id}"
     show.decide(transcript, "reject")

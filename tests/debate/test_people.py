@@ -8,9 +8,11 @@ from freemind_dagster.debate import figures, record, validation
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import Labels
 from freemind_dagster.review.decisions import history
-from freemind_dagster.storage import reviews
-from freemind_dagster.storage.debates import waiting
+from freemind_dagster.storage.journal import reviews
+from freemind_dagster.storage.journal.debates import waiting
 from tests.debate.stage import BILL, MILD_BILL, OUTAGE, restless, says, split, until
+
+pytestmark = pytest.mark.slow
 
 
 def decided(show):

@@ -5,6 +5,8 @@ import os
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.skipif("TEST_OLLAMA_URL" not in os.environ, reason="needs a real Ollama: run pytest through .ci/ollama")
 def test_a_real_server_holds_a_debate_to_a_checked_verdict(home):

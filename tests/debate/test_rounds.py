@@ -8,6 +8,8 @@ from freemind_dagster.domain.labels import Labels
 from tests.debate.stage import BILL, MILD_BILL, OUTAGE, TEXT, USELESS, marks, restless, says, split
 from tests.support.model_server import Fail, Say
 
+pytestmark = pytest.mark.slow
+
 
 def endings(transcript):
     return [ended.ending for ended in transcript.every(e.RoundEnded)]

@@ -4,10 +4,12 @@ import pytest
 from freemind_dagster.definitions import defs
 from freemind_dagster.defs import days
 from freemind_dagster.domain.flow import UPSTREAM
-from freemind_dagster.storage.tables import TABLES
+from freemind_dagster.storage.warehouse.tables import TABLES
 from tests.support.dagster_runs import execute, materialised
 from tests.support.exports import THREAD
 from tests.support.labellers import ScriptedLabeller
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_definitions_load_and_follow_the_flow():

@@ -7,10 +7,13 @@ import pytest
 
 from freemind_dagster.definitions import defs
 from freemind_dagster.defs import days
-from freemind_dagster.defs.automation import daily_schedule, inbox_sensor
 from freemind_dagster.defs.instance import PROCESS_TAG, open_instance, this_process
-from tests.support.dagster_runs import execute, in_home
+from tests.support.dagster_runs import execute, in_home, tick
 from tests.support.exports import THREAD, tweet, write_export
+
+pytestmark = pytest.mark.slow
+
+daily_schedule, inbox_sensor = defs.resolve_schedule_def("daily_schedule"), defs.resolve_sensor_def("inbox_sensor")
 
 
 @pytest.fixture
@@ -20,12 +23,8 @@ def instance(home):
 
 
 def sense(instance, cursor=None):
-    return inbox_sensor.evaluate_tick(dg.build_sensor_context(instance, cursor=cursor, definitions=defs))
-
-
-def tick(instance):
-    context = dg.build_schedule_context(instance, repository_def=defs.get_repository_def())
-    return daily_schedule.evaluate_tick(context)
+    with dg.build_sensor_context(instance, cursor=cursor, definitions=defs) as context:
+        return inbox_sensor.evaluate_tick(context)
 
 
 def launch(home, request, job="freemind_pipeline"):

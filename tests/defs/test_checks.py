@@ -5,11 +5,12 @@ from freemind_dagster.definitions import defs
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.flow import descendants
 from freemind_dagster.domain.rules import Rule
-from freemind_dagster.pipeline import steps
-from freemind_dagster.storage import checked
+from freemind_dagster.storage.warehouse.steps import tweets_enriched as sql
 from tests.support.dagster_runs import checks_of, execute, materialised
 from tests.support.exports import THREAD, tweet
 from tests.support.labellers import ScriptedLabeller
+
+pytestmark = pytest.mark.slow
 
 USEFUL = "SET utile = true, sentiment = 'neutre', score_gravite"
 FINAL_LABELS = {
@@ -76,9 +77,9 @@ def test_a_step_that_writes_wrong_rows_fails_the_command_and_its_days_stay_chang
         enrich(db, days, *arguments)
         db.execute("UPDATE tweets_enriched SET full_text = left(full_text, 5)")
 
-    enrich = checked.enrich
+    enrich = sql.enrich
     with monkeypatch.context() as patch:
-        patch.setattr(steps.checked, "enrich", enrich_and_trim)
+        patch.setattr(sql, "enrich", enrich_and_trim)
         assert "tweets_enriched: text_unchanged" in home.cli("run", home.export(THREAD), code=1).err
     assert not home.home.published.exists()
     assert len(home.changed_days()) == 3

@@ -1,9 +1,12 @@
 """The event log overrides private parts of Dagster's, so it is held to what the stock one stores."""
 
 import dagster as dg
+import pytest
 
 from freemind_dagster.defs.event_log import PooledEventLog
 from freemind_dagster.defs.instance import open_instance
+
+pytestmark = pytest.mark.slow
 
 KEYS = ["a", "b", "c"]
 LETTERS = dg.StaticPartitionsDefinition(KEYS)

@@ -9,6 +9,8 @@ from tests.support.exports import THREAD, tweet
 from tests.support.paths import REPOSITORY
 from tests.support.postgres import PG_CTL, Postgres
 
+pytestmark = pytest.mark.slow
+
 SECRET = "ZQXJ-rue-des-lilas"
 
 

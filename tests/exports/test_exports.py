@@ -6,12 +6,13 @@ from datetime import datetime
 import openpyxl
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.tweet import MAIN_COLUMNS, Tweet
+from freemind_dagster.exports import xlsx
 from freemind_dagster.ingest import Export, ReadOptions, open_table
-from freemind_dagster.reports import exports_xlsx
 from freemind_dagster.review import decisions
 from tests.support.exports import read_export, tweet
 from tests.support.homes import TestHome
@@ -46,6 +47,7 @@ def read_tweets(path):
     return sorted(Export(path, ReadOptions()).rows(), key=lambda row: row.id)
 
 
+@pytest.mark.slow
 def test_csv_guards_every_text_that_a_spreadsheet_would_run_and_no_number(odd, tmp_path):
     rows = read_csv(export(odd, tmp_path / "out.csv"))
     assert [row["full_text"] for row in rows] == ["'" + text for text in FORMULAS] + OTHERS
@@ -58,6 +60,7 @@ def test_csv_has_the_mark_separator_and_decimal_comma_of_a_french_excel(odd, tmp
     assert read_csv(path)[0]["confidence"] == "0,9000"
 
 
+@pytest.mark.slow
 def test_a_verbatim_csv_is_imported_as_the_same_tweets_and_exported_again(odd, home, tmp_path):
     home.load(export(odd, tmp_path / "out.csv", "--verbatim"), labeller=ScriptedLabeller())
     select = f"SELECT {', '.join(MAIN_COLUMNS)}, favorite_count FROM tweets_enriched ORDER BY id"
@@ -90,23 +93,39 @@ def test_xlsx_types_ids_and_texts_as_text_and_leaves_them_unchanged(odd, tmp_pat
     assert [str(cells[0][name].value) for name in ("created_at", "score_gravite")] == ["2024-03-04 11:00:00", "-4"]
 
 
+@pytest.mark.slow
 @given(st.lists(st.text(min_size=1, max_size=3) | st.sampled_from(["_x000D_", "_x0041", "\x01", "\r"])).map("".join))
+@example("_x0041_x0042_")
+@example("_x0041\x01")
 def test_any_text_survives_xlsx(tmp_path_factory, text):
     path, text = tmp_path_factory.getbasetemp() / "any.xlsx", f"a{text}".replace("\0", "")
-    exports_xlsx.write(path, ["id", "full_text"], [("1", text)], count=1)
+    xlsx.write(path, ["id", "full_text"], [("1", text)], count=1)
     assert [row.values["full_text"] for row in open_table(path, ["id"], ["full_text"]).rows()] == [text]
+
+
+@pytest.mark.parametrize("text", ["<r>gras</r>", "https://free.fr/aide", "{=1+1}", "1e5"])
+def test_a_text_that_looks_like_markup_a_link_or_a_number_stays_plain_text(tmp_path, text):
+    xlsx.write(tmp_path / "out.xlsx", ["id", "full_text"], [("1", text)], count=1)
+    cell = openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"]
+    assert (cell.value, cell.data_type, cell.hyperlink) == (text, "s", None)
+
+
+def test_more_columns_than_a_sheet_has_are_refused(tmp_path):
+    with pytest.raises(InputError, match="16,384 columns"):
+        xlsx.write(tmp_path / "out.xlsx", list(map(str, range(16_385))), [], count=0)
 
 
 def test_what_a_sheet_cannot_hold_is_refused_and_the_old_file_stays(odd, tmp_path, monkeypatch):
     path = tmp_path / "out.xlsx"
     path.write_text("old")
-    monkeypatch.setattr(exports_xlsx, "MAX_CHARACTERS", 100)
+    monkeypatch.setattr(xlsx, "MAX_CHARACTERS", 100)
     assert "a2a_trace of tweet 1800000000000000001" in odd.cli("export", path, code=2).err
-    monkeypatch.setattr(exports_xlsx, "MAX_ROWS", 3)
+    monkeypatch.setattr(xlsx, "MAX_ROWS", 3)
     assert "holds 3 tweets" in odd.cli("export", path, code=2).err
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.xlsx", "old")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
@@ -141,6 +160,7 @@ def test_an_export_never_lands_in_the_inbox_nor_comes_from_an_empty_home(odd, ho
     assert "freemind run" in home.cli("export", tmp_path / "out.csv", code=2).err
 
 
+@pytest.mark.slow
 def test_the_real_export_comes_back_whole(real_home, real_data, tmp_path):
     original = shutil.copy(real_data / "free_tweet_export.csv", tmp_path / "original.csv")
     path = export(real_home, tmp_path / "out.csv", "--verbatim")

@@ -17,6 +17,7 @@ EXPECTED = [json.loads(line) for line in (FIXTURES / "expected.jsonl").read_text
 IDS = [row["id"] for row in EXPECTED]
 
 _SCHEMAS = "http://schemas.openxmlformats.org"
+XMLNS = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
 
 
 @dataclass
@@ -37,8 +38,8 @@ class Result:
         return [getattr(tweet, name) for tweet in self.tweets]
 
 
-def read_file(path, known_ids=None, **options):
-    export = Export(path, ReadOptions(**options), name="export", known_ids=known_ids)
+def read_file(path, known_ids=None, encoding=None, **options):
+    export = Export(path, ReadOptions(**options), name="export", known_ids=known_ids, encoding=encoding)
     rows = list(export.rows())
     tweets = [row for row in rows if isinstance(row, Tweet)]
     return Result(tweets, [row for row in rows if isinstance(row, RejectedRow)], export.report)
@@ -99,18 +100,19 @@ def text_row(values):
 
 def xlsx_parts(rows_xml, strings_xml=""):
     """The parts of a workbook whose XML is written out, for what openpyxl can't write."""
+    kinds = f"{_SCHEMAS}/officeDocument/2006/relationships"
+    sheet = '<sheet name="Feuil1" sheetId="1" r:id="worksheet"/>'
 
     def links(**targets):
-        kinds = f"{_SCHEMAS}/officeDocument/2006/relationships"
         items = (f'<Relationship Id="{k}" Type="{kinds}/{k}" Target="{t}"/>' for k, t in targets.items())
         return f"<Relationships>{''.join(items)}</Relationships>"
 
     return {
         "_rels/.rels": links(officeDocument="xl/workbook.xml"),
         "xl/_rels/workbook.xml.rels": links(worksheet="sheet.xml", sharedStrings="/xl/strings.xml"),
-        "xl/workbook.xml": '<workbook xmlns:r="r"><sheets><sheet name="Feuil1" r:id="worksheet"/></sheets></workbook>',
-        "xl/sheet.xml": f"<worksheet><sheetData>{rows_xml}</sheetData></worksheet>",
-        "xl/strings.xml": f"<sst>{strings_xml}</sst>",
+        "xl/workbook.xml": f'<workbook {XMLNS} xmlns:r="{kinds}"><sheets>{sheet}</sheets></workbook>',
+        "xl/sheet.xml": f"<worksheet {XMLNS}><sheetData>{rows_xml}</sheetData></worksheet>",
+        "xl/strings.xml": f"<sst {XMLNS}>{strings_xml}</sst>",
     }
 
 

@@ -10,7 +10,7 @@ import pytest
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.ingest import Export, ReadOptions
 from freemind_dagster.ingest.tables import blocks
-from freemind_dagster.storage import parsed
+from freemind_dagster.storage import parsed_rows
 from tests.ingest.fuzzing import damaged
 from tests.support.exports import read_export
 from tests.support.paths import SAMPLE
@@ -37,11 +37,11 @@ def outcome(path, folder, read):
 
     try:
         export = Export(path, ReadOptions())
-        parsed.write(folder / "rows.parquet", counted(read(export)))
+        parsed_rows.write(folder / "rows.parquet", counted(read(export)))
     except InputError as error:
         return str(error), 0
     report = export.report.model_copy(update={"warnings": sorted(export.report.warnings)})
-    return (list(parsed.read_records(folder / "rows.parquet")), report), by_columns
+    return (list(parsed_rows.read_records(folder / "rows.parquet")), report), by_columns
 
 
 @pytest.fixture
@@ -80,6 +80,7 @@ def odd_file(rng):
     return damaged(content, rng) if rng.random() < 0.4 else content
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeds", [range(100), range(100, 200)], ids=str)
 def test_odd_and_damaged_files_are_read_alike(compare, tmp_path, monkeypatch, seeds):
     by_columns = 0
@@ -97,5 +98,6 @@ def test_a_byte_order_mark_that_starts_a_text_stays(compare, tmp_path):
     assert compare(path) == 299
 
 
+@pytest.mark.slow
 def test_nearly_all_of_the_real_export_is_read_by_columns(compare, real_data):
     assert compare(real_data / "free_tweet_export.csv") > 6300

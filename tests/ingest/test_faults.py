@@ -2,10 +2,13 @@
 
 import csv
 import gzip
+import io
 import json
 import os
 import random
+import re
 import struct
+import zipfile
 
 import pytest
 
@@ -59,6 +62,7 @@ def test_a_bad_row_is_rejected_alone(read, old, new, reason):
     assert len(row.content) <= 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [5, 60_000])
 def test_an_unclosed_quote_swallows_no_other_row(read, size):
     content = as_csv([tweet(id=str(number), full_text=f"texte {number} " + "x" * size) for number in range(300)])
@@ -83,6 +87,7 @@ def test_a_delimiter_in_an_unquoted_text_shifts_no_column(read):
     assert read(content).column("full_text") == ["a", "c"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "codec"),
     [
@@ -121,8 +126,11 @@ def test_a_cut_in_the_only_accent_is_not_taken_for_another_encoding(read):
     assert (result.column("id"), result.rejected[0].reason) == (["1"], "the file ends in the middle of this row")
 
 
-def test_a_damaged_byte_rejects_its_row_and_garbles_no_other(read):
-    result = read(QUOTED.encode().replace("ça".encode(), b"\xc3a"))
+def test_a_damaged_byte_refuses_the_file_or_only_its_row_if_the_encoding_is_given(read):
+    content = QUOTED.encode().replace("ça".encode(), b"\xc3a")
+    with pytest.raises(InputError, match=r"line 2: some bytes are not UTF-8.*or is damaged"):
+        read(content)
+    result = read(content, encoding="utf-8")
     assert (result.main, result.rejected[0].line) == (EXPECTED[1:], 2)
 
 
@@ -172,6 +180,31 @@ def test_xlsx_strings_are_read_with_their_escapes_and_runs(read):
     assert [row.line for row in result.rejected] == [9]
 
 
+def test_xlsx_numbers_and_formulas_are_read_as_they_were_written(read):
+    found = "".join(
+        f"<c{cell}</c>"
+        for cell in (
+            f"><v>{IDS[0]}</v>",
+            "><v>45365.5</v>",
+            ' t="e"><f>merci</f><v>#NAME?</v>',
+            ' t="str"><f>LOWER("A")</f><v>a</v>',
+            "><v>1.7645476222043399E+18</v>",
+        )
+    )
+    (row,) = read(zipped(xlsx_parts(text_row([*tweet(), "n"]) + f"<row>{found}</row>"))).tweets
+    assert (row.id, row.full_text, row.screen_name) == (IDS[0], "=merci", "a")
+    assert row.extra == {"n": "1.7645476222043399E+18"}
+
+
+def test_a_strict_workbook_and_one_with_odd_styles_are_read(read):
+    with zipfile.ZipFile(io.BytesIO(as_xlsx(cells(EXPECTED)))) as book:
+        parts = {name: book.read(name).decode() for name in book.namelist()}
+    parts["xl/styles.xml"] = parts["xl/styles.xml"].replace("<fill>", "<fill/><fill>")
+    usual = r"schemas\.openxmlformats\.org/(spreadsheetml|officeDocument)/2006/"
+    strict = {name: re.sub(usual, r"purl.oclc.org/ooxml/\1/", xml) for name, xml in parts.items()}
+    assert read(zipped(parts)).main == read(zipped(strict)).main == EXPECTED
+
+
 def test_a_hidden_sheet_is_skipped_with_a_warning(read):
     book = as_xlsx(
         cells(EXPECTED), cells([tweet()]), prepare=lambda b: setattr(b.worksheets[1], "sheet_state", "hidden")
@@ -205,6 +238,7 @@ REFUSALS = {
     "HTML": ("\n  <html><table></table></html>", "HTML"),
     "cut xlsx": (as_xlsx(cells(EXPECTED))[:-100], "damaged, incomplete"),
     "XML entities": (zipped({**xlsx_parts(""), "xl/sheet.xml": '<!DOCTYPE a [<!ENTITY b "c">]><a/>'}), "entities"),
+    "a sheet of another kind": (zipped({**xlsx_parts(""), "xl/sheet.xml": "<a><row/></a>"}), "not a spreadsheet's"),
     "huge once unpacked": (declared_as_huge(raw_xlsx([tweet()])), "4 GiB once unpacked"),
 }
 
@@ -227,6 +261,7 @@ def test_a_path_that_is_no_readable_file_is_refused(tmp_path):
             read_file(tmp_path / name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("save", [as_csv, as_jsonl, json.dumps, raw_xlsx])
 def test_a_field_may_have_four_mebibytes_and_no_more(read, save):
     field = "é" * (limits.FIELD_BYTES // 2)

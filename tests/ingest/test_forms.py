@@ -61,8 +61,6 @@ FORMS = {
     **{codec: CSV.encode(codec) for codec in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")},
     "Excel's Unicode text": as_csv(EXPECTED, delimiter="\t").encode("utf-16"),
     "Mac Roman": CSV.encode("mac-roman"),
-    "UTF-8 then Windows-1252": as_csv(EXPECTED[:3]).encode() + as_csv(EXPECTED[3:]).encode("cp1252"),
-    "Windows-1252 then UTF-8": as_csv(EXPECTED[:3]).encode("cp1252") + as_csv(EXPECTED[3:]).encode(),
     "JSON on one line": json.dumps(EXPECTED),
     "JSON in UTF-16": JSON.encode("utf-16"),
     "JSON with a mark and CR": "\ufeff" + JSON.replace("\n", "\r"),
@@ -101,6 +99,7 @@ def test_every_form_gives_the_expected_rows(read, form):
     assert (result.main, result.rejected, result.column("extra")) == (EXPECTED, [], [None] * 5)
 
 
+@pytest.mark.slow
 def test_the_real_export_is_read_exactly_and_without_a_warning(real_data):
     path = real_data / "free_tweet_export.csv"
     result = read_file(path)
@@ -202,6 +201,7 @@ def test_another_table_can_be_read_without_the_tweet_layer(tmp_path):
         open_table(path, ["id", "sentiment"])
 
 
+@pytest.mark.slow
 def test_reading_a_csv_loads_no_heavy_library():
     code = (
         "import sys, pathlib; from freemind_dagster.ingest import Export, ReadOptions;"

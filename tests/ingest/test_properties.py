@@ -3,12 +3,15 @@ import json
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from freemind_dagster.domain.tweet import Tweet
 from tests.ingest.forms import as_csv, as_jsonl, cells, id_at, read_file, text_row, xlsx_parts, zipped
 from tests.ingest.fuzzing import fuzz
+
+pytestmark = pytest.mark.slow
 
 DATE_FORMATS = (
     "%Y-%m-%d %H:%M:%S %z",

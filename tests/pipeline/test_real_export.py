@@ -1,5 +1,9 @@
+import pytest
+
 from tests.support.exports import read_export
 from tests.support.homes import RESULT, TestHome
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_real_export_gives_every_row_unchanged_with_its_parent(home, real_data):

@@ -11,13 +11,16 @@ import pytest
 
 from freemind_dagster.agents.local import LocalLabeller
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.pipeline import built_in, cores
-from freemind_dagster.storage import changes, slices
-from freemind_dagster.storage.db import Db
-from freemind_dagster.storage.tables import LABEL_TABLES
+from freemind_dagster.pipeline.distributed import cores
+from freemind_dagster.pipeline.steps import built_in_labels
+from freemind_dagster.storage.warehouse import changes, slices
+from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.tables import LABEL_TABLES
 from tests.support.exports import tweet
 from tests.support.homes import RESULT, TestHome
 from tests.support.paths import SAMPLE
+
+pytestmark = pytest.mark.slow
 
 
 def tables(home):
@@ -44,7 +47,7 @@ def test_small_slices_and_split_days_give_the_same_rows(sample_home, other, monk
 def test_other_cores_and_several_stores_give_the_same_rows(sample_home, other, monkeypatch):
     spread = []
     for name, value in {"CORES": 2, "_WORTH_SPREADING": 1, "_BATCH_TWEETS": 16, "_STORE_EVERY_TWEETS": 50}.items():
-        monkeypatch.setattr(built_in, name, value)
+        monkeypatch.setattr(built_in_labels, name, value)
     monkeypatch.setattr(cores, "spread", lambda *given, real=cores.spread: spread.append(given) or real(*given))
     run = other.load(SAMPLE)
     assert tables(other) == tables(sample_home)
@@ -100,7 +103,7 @@ def test_a_process_that_is_killed_is_a_plain_error():
 def test_processes_end_when_their_parent_is_killed():
     script = """
 import itertools, os
-from freemind_dagster.pipeline import cores
+from freemind_dagster.pipeline.distributed import cores
 for pid in cores.spread(lambda _: os.getpid(), itertools.count()):
     print(pid, flush=True)
     input()

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from freemind_dagster.cli import review as command
+from freemind_dagster.cli.commands import review as command
 from freemind_dagster.review import decisions
-from freemind_dagster.storage import reviews
+from freemind_dagster.storage.journal import reviews
 from tests.support.exports import tweet
 from tests.support.reviewing import BILLING, DOUBT, FAIL, MILD_DOUBT, SURE, UNTYPED, WARN, current, labels_of
 
@@ -17,6 +17,7 @@ def published_days(monkeypatch):
     return days
 
 
+@pytest.mark.slow
 def test_set_publishes_its_tweets_days_and_labels_no_day_in_between(queue_home):
     queue_home.add([tweet(50, at="2024-03-10 10:00")])
     queue_home.cli("review", "set", WARN, SURE, "--type-probleme", "abonnement", "--reviewer", "alice", "--note", "vu")

@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from freemind_dagster.domain.labels import LABELS, VALUES, Labels
-from freemind_dagster.pipeline.changes import note_changes
+from freemind_dagster.pipeline.lifecycle.changed_days import note_changes
 from freemind_dagster.review import cases, decisions
 from freemind_dagster.review.choices import Unfit, amend
 from freemind_dagster.settings import load_settings
-from freemind_dagster.storage import labelled, live, review_queue, reviews
+from freemind_dagster.storage.journal import given_labels, reviews
+from freemind_dagster.storage.queries import current_tables, review_queue
 from tests.support.reviewing import (
     BILLING,
     CHAT,
@@ -36,7 +37,7 @@ def decide(home, labels, reviewer="alice", **options):
 
 
 def queued(home, **options):
-    with live.read(home.home) as db:
+    with current_tables.read(home.home) as db:
         return [row["id"] for row in review_queue.read(db, 0.6, **options).rows]
 
 
@@ -54,20 +55,21 @@ def test_a_decided_tweet_leaves_the_queue_and_a_skipped_one_goes_to_its_end(queu
     assert decisions.skipped(journal, "bob") == []
 
 
+@pytest.mark.slow
 def test_what_shows_at_once_is_what_a_run_then_publishes(queue_home):
     machine = current(queue_home)
     decide(queue_home, {FAIL: BILLING, REPLY: QUESTION, CHAT: BILLING}, note="vu")
     shown = current(queue_home)
     assert (labels_of(shown[FAIL]), shown[FAIL]["label_source"]) == (BILLING, "human")
     assert json.loads(shown[FAIL]["a2a_trace"])["review"]["machine_labels"]["type_probleme"] == "panne"
-    assert len(live.unpublished_days(queue_home.home)) == 3
+    assert len(current_tables.unpublished_days(queue_home.home)) == 3
     queue_home.load(labeller=Hesitant())
     assert queue_home.tweets() == shown
-    assert live.unpublished_days(queue_home.home) == []
+    assert current_tables.unpublished_days(queue_home.home) == []
 
     decisions.undo(queue_home.home.journal, "alice")
     assert current(queue_home) == machine
-    assert len(live.unpublished_days(queue_home.home)) == 3
+    assert len(current_tables.unpublished_days(queue_home.home)) == 3
 
 
 def test_a_decision_still_shows_between_its_copy_and_the_end_of_the_run(queue_home):
@@ -77,7 +79,7 @@ def test_a_decision_still_shows_between_its_copy_and_the_end_of_the_run(queue_ho
 
 
 def test_reviewing_goes_on_while_a_run_holds_the_warehouse(queue_home, monkeypatch):
-    monkeypatch.setattr(live, "_SECONDS_TO_WAIT", 0)
+    monkeypatch.setattr(current_tables, "_SECONDS_TO_WAIT", 0)
     hold = "import duckdb, sys; db = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
     command = [sys.executable, "-c", hold, queue_home.home.warehouse.path]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
@@ -88,9 +90,9 @@ def test_reviewing_goes_on_while_a_run_holds_the_warehouse(queue_home, monkeypat
 
 def test_a_decision_feeds_training_until_it_is_undone(queue_home):
     decide(queue_home, {SURE: BILLING})
-    assert list(labelled.decided(queue_home.home.journal)) == [SURE]
+    assert list(given_labels.decided(queue_home.home.journal)) == [SURE]
     decisions.undo(queue_home.home.journal, "alice")
-    assert not labelled.decided(queue_home.home.journal)
+    assert not given_labels.decided(queue_home.home.journal)
 
 
 def test_a_different_decision_made_meanwhile_is_returned_and_not_overwritten(queue_home):

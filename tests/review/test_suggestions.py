@@ -10,8 +10,8 @@ from freemind_dagster.review.replay import Replay
 from freemind_dagster.review.suggestions import CLEAR, Suggestions
 from freemind_dagster.review.workflows import Step, Workflow, match, mine
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage import forgotten
-from freemind_dagster.storage.journal import Journal
+from freemind_dagster.storage.journal import forgotten
+from freemind_dagster.storage.journal.database import Journal
 
 A, B, C, D, X = (Step("filter", (("search", word),)) for word in ("fibre", "box", "tv", "sim", "autre"))
 OPEN, FIX, EXPORT = Step("open"), Step("correct", (("utile", "false"),)), Step("export", (("format", "csv"),))

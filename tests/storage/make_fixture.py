@@ -9,7 +9,8 @@ import tempfile
 from pathlib import Path
 
 from freemind_dagster.domain.labels import OPERATOR_REPLY, Labels
-from freemind_dagster.storage import events, forgotten, imports, journal_schema, migrations, reviews
+from freemind_dagster.storage.journal import events, forgotten, imports, migrations, reviews
+from freemind_dagster.storage.warehouse import migrations as warehouse_migrations
 from tests.support.exports import THREAD, tweet
 from tests.support.homes import TestHome
 from tests.support.labellers import ScriptedLabeller
@@ -18,7 +19,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def current_name():
-    return f"home-warehouse{migrations.current_version()}-journal{len(journal_schema.MIGRATIONS)}.tar.xz"
+    return f"home-warehouse{warehouse_migrations.current_version()}-journal{len(migrations.MIGRATIONS)}.tar.xz"
 
 
 def as_json(rows):

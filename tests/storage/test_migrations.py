@@ -3,8 +3,10 @@ import tarfile
 
 import pytest
 
-from freemind_dagster.storage import events, invariants, journal_schema, migrations
-from freemind_dagster.storage.tables import TABLES
+from freemind_dagster.storage.journal import events, migrations
+from freemind_dagster.storage.warehouse import invariants
+from freemind_dagster.storage.warehouse import migrations as warehouse_migrations
+from freemind_dagster.storage.warehouse.tables import TABLES
 from tests.storage.make_fixture import FIXTURES, as_json, current_name
 from tests.support.exports import tweet
 from tests.support.homes import TestHome
@@ -20,6 +22,7 @@ def test_the_current_version_has_a_fixture():
     assert (FIXTURES / current_name()).exists(), "run `python -m tests.storage.make_fixture`"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("home-*")), ids=lambda path: path.name)
 def test_a_home_of_each_version_opens_whole(home, fixture, tmp_path):
     with tarfile.open(fixture) as archive:
@@ -42,27 +45,31 @@ def test_a_home_of_each_version_opens_whole(home, fixture, tmp_path):
 
 
 def test_migrations_run_in_order_once_and_a_failed_one_changes_nothing(thread_home, monkeypatch):
-    warehouse, version = thread_home.home.warehouse, migrations.current_version()
-    monkeypatch.setitem(migrations.MIGRATIONS, version + 1, lambda db: db.execute("CREATE TABLE added (n INTEGER)"))
-    monkeypatch.setitem(migrations.MIGRATIONS, version + 2, lambda db: 1 / 0)
+    warehouse, version = thread_home.home.warehouse, warehouse_migrations.current_version()
+    monkeypatch.setitem(
+        warehouse_migrations.MIGRATIONS, version + 1, lambda db: db.execute("CREATE TABLE added (n INTEGER)")
+    )
+    monkeypatch.setitem(warehouse_migrations.MIGRATIONS, version + 2, lambda db: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         warehouse.upgrade()
     assert warehouse.version() == version
-    monkeypatch.setitem(migrations.MIGRATIONS, version + 2, lambda db: db.execute("INSERT INTO added VALUES (1)"))
+    monkeypatch.setitem(
+        warehouse_migrations.MIGRATIONS, version + 2, lambda db: db.execute("INSERT INTO added VALUES (1)")
+    )
     warehouse.upgrade()
     warehouse.upgrade()
     with warehouse.read() as db:
-        assert (db.column("FROM added"), migrations.version_of(db)) == ([1], version + 2)
+        assert (db.column("FROM added"), warehouse_migrations.version_of(db)) == ([1], version + 2)
 
 
 def test_the_journal_gets_only_the_migrations_that_it_lacks(thread_home):
-    journal_schema.MIGRATIONS.append(("ALTER TABLE imports ADD COLUMN added TEXT DEFAULT 'new'",))
+    migrations.MIGRATIONS.append(("ALTER TABLE imports ADD COLUMN added TEXT DEFAULT 'new'",))
     try:
         for _ in range(2):
             with thread_home.home.journal.connect() as db:
                 assert [tuple(row) for row in db.execute("SELECT id, added FROM imports")] == [(1, "new")]
     finally:
-        journal_schema.MIGRATIONS.pop()
+        migrations.MIGRATIONS.pop()
 
 
 @pytest.mark.parametrize("command", ["run", "rebuild"])

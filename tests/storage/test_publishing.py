@@ -49,6 +49,7 @@ def test_the_published_file_has_its_index_and_no_private_table(thread_home):
     assert not names & {"staged_tweets", "pending_steps"}
 
 
+@pytest.mark.slow
 def test_an_open_reader_blocks_nothing_and_keeps_its_version(thread_home):
     with analyst(thread_home, read_only=True) as ask:
         thread_home.load(NEW)
@@ -56,6 +57,7 @@ def test_an_open_reader_blocks_nothing_and_keeps_its_version(thread_home):
     assert not thread_home.home.kept.exists()
 
 
+@pytest.mark.slow
 def test_a_writer_that_changed_nothing_and_left_costs_no_copy(thread_home):
     with analyst(thread_home):
         pass
@@ -63,6 +65,7 @@ def test_a_writer_that_changed_nothing_and_left_costs_no_copy(thread_home):
     assert not thread_home.home.kept.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("crashes", [False, True], ids=["closed", "killed"])
 @pytest.mark.parametrize("moment", ["before closing", "before the run", "after the run"])
 def test_a_table_made_in_the_published_file_is_never_lost(thread_home, moment, crashes):
@@ -79,6 +82,7 @@ def test_a_table_made_in_the_published_file_is_never_lost(thread_home, moment, c
     assert kept_notes(thread_home) == [("à garder",)]
 
 
+@pytest.mark.slow
 def test_a_deleted_published_file_comes_back_with_the_next_run(thread_home):
     thread_home.home.published.unlink()
     thread_home.cli("run")

@@ -15,13 +15,13 @@ from tests.support.ports import free_port
 HOSTILE = "**gras** ![x](http://127.0.0.1:{port}/a.png) <img src='http://127.0.0.1:{port}/b.png'> <b>fort</b> :red[r]"
 
 
-def open_view(name, home, monkeypatch, **query):
-    """Run one page of `dashboard.views` without a browser, and return its AppTest."""
+def open_view(name, home, monkeypatch, room="pages", **query):
+    """Run one page, or one of the `components`, without a browser, and return its AppTest."""
     from streamlit.testing.v1 import AppTest
 
     monkeypatch.setenv("FREEMIND_HOME", str(home.root))
     app = AppTest.from_string(
-        f"from freemind_dagster.dashboard.views import {name}\n{name}.render()", default_timeout=90
+        f"from freemind_dagster.dashboard.{room} import {name}\n{name}.render()", default_timeout=90
     )
     app.query_params.update(query)
     app.run()
@@ -30,7 +30,7 @@ def open_view(name, home, monkeypatch, **query):
 
 
 def shown(app):
-    """The text that went through `dashboard.safe`, one element per line."""
+    """The text that went through `dashboard.components.safe`, one element per line."""
     bodies = (element.proto.body for element in app.get("html"))
     return "\n".join(html.unescape(re.sub(r"(<[^>]*>)+", " ", body)).strip() for body in bodies)
 

@@ -10,6 +10,8 @@ from distributed import Client
 
 _LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 _SECONDS_TO_START = 120
+# On Python 3.11, Dask's profiler can freeze a worker (python/cpython#106883).
+_NO_PROFILER = {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
 
 
 class DaskCluster:
@@ -61,7 +63,7 @@ class DaskCluster:
                 subprocess.Popen(
                     [sys.executable, "-m", "dask", command, *arguments, *_LOOPBACK],
                     cwd=folder,
-                    env=outside | (variables or {}),
+                    env=outside | _NO_PROFILER | (variables or {}),
                     stdout=log,
                     stderr=log,
                 )

@@ -3,27 +3,35 @@
 import os
 from unittest import mock
 
+import dagster as dg
+
 from freemind_dagster.definitions import defs
 from freemind_dagster.defs import days
 from freemind_dagster.defs.instance import open_instance
-from freemind_dagster.pipeline import upkeep
+from freemind_dagster.pipeline.lifecycle import changed_days
 
 
 def in_home(home):
     return mock.patch.dict(os.environ, FREEMIND_HOME=str(home.root))
 
 
-def execute(home, job="freemind_pipeline", *, day=None, assets=None, checks=None, **options):
+def execute(home, job="freemind_pipeline", *, day=None, assets=None, checks=None, defs=defs, **options):
     """Every known day, or just one. `assets` and `checks` narrow the job."""
     definition = defs.resolve_job_def(job)
     if assets is not None:
         definition = definition.get_subset(asset_selection=assets, asset_check_selection=checks)
     with in_home(home), open_instance(home.home) as instance:
-        known = upkeep.backlog(home.home).known_days
+        known = changed_days.backlog(home.home).known_days
         days.register(instance, known)
         if job == "freemind_pipeline" and not day:
             options.setdefault("tags", days.range_tags(instance, known))
         return definition.execute_in_process(instance=instance, partition_key=day, raise_on_error=False, **options)
+
+
+def tick(instance, defs=defs):
+    """Left open, the context would put back a closed instance as Dagster's current one when it is collected."""
+    with dg.build_schedule_context(instance, repository_def=defs.get_repository_def()) as context:
+        return defs.resolve_schedule_def("daily_schedule").evaluate_tick(context)
 
 
 def materialised(result):

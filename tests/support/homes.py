@@ -4,7 +4,7 @@ import io
 import os
 import subprocess
 import sys
-from contextlib import closing, redirect_stderr, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from itertools import count
 from typing import NamedTuple
 from unittest import mock
@@ -12,11 +12,11 @@ from unittest import mock
 import duckdb
 
 from freemind_dagster.cli.main import main
-from freemind_dagster.pipeline import direct, importing, upkeep
-from freemind_dagster.pipeline.run import Run
+from freemind_dagster.pipeline.lifecycle import changed_days, importing, running
+from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.settings import load_settings
-from freemind_dagster.storage.db import Db
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.warehouse.connection import Db
 from tests.support.exports import write_export
 
 FREEMIND = [sys.executable, "-m", "freemind_dagster"]
@@ -71,22 +71,24 @@ class TestHome:
 
     def add(self, *exports, **flags):
         """Import files or lists of rows, and materialise nothing."""
-        settings = load_settings(home=self.root, **flags)
-        files = [self.export(export) if isinstance(export, list) else export for export in exports]
-        with self.home.lock(print):
-            upkeep.catch_up(self.home, settings, print)
-            importing.import_files(self.home, files, importing.read_options(settings), print)
+        with self._imported(exports, flags):
+            pass
 
     def load(self, *exports, labeller=None, relabel=False, **flags):
         """Import, then call every step and publish, without Dagster: the quick way to a filled home."""
-        self.add(*exports, **flags)
-        run = Run(load_settings(home=self.root, **flags), self.home, print, relabel=relabel)
-        if labeller:
-            run.labeller = labeller
-        with self.home.lock(print):
-            backlog = upkeep.backlog(self.home)
-            direct.materialise(run, backlog.known_days if relabel else backlog.changed_days)
+        with self._imported(exports, flags) as run:
+            run.relabel = relabel
+            if labeller:
+                run.labeller = labeller
+            running.materialise(run, Engine())
         return run
+
+    @contextmanager
+    def _imported(self, exports, flags):
+        files = [self.export(export) if isinstance(export, list) else export for export in exports]
+        with running.started(load_settings(home=self.root, **flags), Engine(), print) as run:
+            importing.import_files(self.home, files, importing.read_options(run.settings), print)
+            yield run
 
     def rows(self, sql, **parameters):
         """From the published file."""
@@ -105,4 +107,4 @@ class TestHome:
             db.execute(sql)
 
     def changed_days(self):
-        return [str(day) for day in upkeep.backlog(self.home).changed_days]
+        return [str(day) for day in changed_days.backlog(self.home).changed_days]

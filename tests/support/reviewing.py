@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from freemind_dagster.domain.labels import LABELS, Labels
-from freemind_dagster.storage import live
+from freemind_dagster.storage.queries import current_tables
 from tests.support.exports import tweet
 from tests.support.homes import TestHome
 from tests.support.labellers import OUTAGE, ScriptedLabeller
@@ -61,7 +61,7 @@ def queue_home(tmp_path_factory, home):
 
 def current(home):
     """By id, the rows that the dashboard shows."""
-    with live.read(home.home) as db:
+    with current_tables.read(home.home) as db:
         return {row["id"]: row for row in db.rows("FROM tweets_enriched")}
 
 

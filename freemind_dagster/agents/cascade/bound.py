@@ -41,23 +41,16 @@ def allowed_errors(parts: Sizes, target: float) -> int:
     that stops at the sample's error k + 1 misses the target only if the first `budget + k + 1` tweets hold at most k
     of the sample. The sample is drawn without replacement, so that chance is hypergeometric, whatever the model.
     """
+    from scipy.stats import hypergeom  # slow to import, and a run whose tweets have a policy never needs it
+
     budget = math.floor((1 - target) * sum(parts) + 1e-9)
     if budget >= parts.rest:
         return parts.calibration
-    return bisect_left(range(parts.calibration), True, key=lambda k: _at_most(k, budget + k + 1, parts) > RISK) - 1
 
+    def too_risky(k: int) -> bool:
+        return bool(hypergeom.cdf(k, parts.calibration + parts.rest, parts.calibration, budget + k + 1) > RISK)
 
-def _at_most(sampled: int, first: int, parts: Sizes) -> float:
-    """The chance that `first` given tweets hold at most `sampled` of the calibration sample."""
-    every = _log_choose(parts.calibration + parts.rest, first)
-    return sum(
-        math.exp(_log_choose(parts.calibration, count) + _log_choose(parts.rest, first - count) - every)
-        for count in range(max(0, first - parts.rest), sampled + 1)
-    )
-
-
-def _log_choose(among: int, chosen: int) -> float:
-    return math.lgamma(among + 1) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)
+    return bisect_left(range(parts.calibration), True, key=too_risky) - 1
 
 
 def _between(least: int, size: float, most: int) -> int:

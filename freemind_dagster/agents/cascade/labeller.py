@@ -21,8 +21,8 @@ from freemind_dagster.classifier.model import Model
 from freemind_dagster.classifier.store import SavedModel
 from freemind_dagster.domain.answers import CASCADE, Answer, Question
 from freemind_dagster.domain.labels import FIRST_LABELS, LABELS, VALUES, Label
-from freemind_dagster.storage import events
-from freemind_dagster.storage.journal import Journal
+from freemind_dagster.storage.journal import events
+from freemind_dagster.storage.journal.database import Journal
 
 _EVENT = "cascade_policy"
 _BATCH = 256
@@ -50,7 +50,8 @@ class CascadeLabeller:
         """The latest, which a run that was cut short left in the journal."""
         with events.log(self._journal) as log:
             stored = log.read(_EVENT, self._subject)
-        return Policy.from_json(stored[-1].data) if stored else None
+        policy = Policy.from_json(stored[-1].data) if stored else None
+        return policy if policy and policy.student.knows_every_value else None
 
     def prepare(self, population: Population, say: Callable[[str], None], advance: Callable[[], None]) -> None:
         tickets, parts, sample = self.draw(population)

@@ -19,7 +19,8 @@ from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, LABELS, VALUES
 _PENALTY = 3.0
 _BIAS = 1.0
 _SCORES = np.array(VALUES[SCORE])
-_STEPS = np.arange(-3, 4)
+_REACH = max(max(base - low, high - base) for base, low, high in GRAVITY.values())
+_STEPS = np.arange(-_REACH, _REACH + 1)
 """A score is learnt as a step from its sentiment's base, which all sentiments share."""
 _IMPOSSIBLE = -30.0
 
@@ -55,6 +56,11 @@ class Student:
             usable = (codes != MISSING) & (odds[np.arange(len(codes)), codes] > _IMPOSSIBLE)
             corrections[label] = _fit(inputs[usable], odds[usable], codes[usable])
         return cls(corrections)
+
+    @property
+    def knows_every_value(self) -> bool:
+        """Not if it learnt before a value was declared."""
+        return all(self.corrections[label].shape[1] == len(VALUES[label]) for label in FIRST_LABELS)
 
     def guess(self, label: Label, reading: Array, sentiment: Value | None = None) -> Guess:
         """A score needs its `sentiment`. Without one, it is all doubt."""

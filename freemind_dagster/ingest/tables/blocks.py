@@ -1,4 +1,7 @@
-"""Runs of CSV lines so regular that every parser reads them alike, read as columns by Arrow's."""
+"""Runs of CSV lines so regular that every parser reads them alike, read as columns by Arrow's.
+
+Arrow alone would not do: it can't give the line of a row, nor read again the rows that a stray quote swallowed.
+"""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self

@@ -17,6 +17,8 @@ from freemind_dagster.ingest.tables.table import CUT, DAMAGED, Block, Row, Table
 from freemind_dagster.ingest.tables.text import TextFile
 
 _DELIMITERS = ",;\t|"
+# No text holds this, so a comma or a semicolon in a file of one column is part of the cell.
+_NO_DELIMITER = "\udfff"
 _SEP_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\s]*', re.IGNORECASE)
 _SAMPLE_ROWS = 20
 _LONGEST_HEADER = limits.MIB // 4
@@ -34,10 +36,11 @@ class DelimitedTable(Table):
         # The parser's limit belongs to the whole process, so it is only ever raised. Ours is checked on each row.
         csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_SIZE + 1))
         self.encoding = text.encoding
-        self.delimiter = ","
+        self._separator = ","
         self._text = text
         self._padded = False
         self._header_line = self._find_header()
+        self.delimiter = "," if self._separator == _NO_DELIMITER else self._separator
         self._usual_width = self._find_usual_width()
 
     def _find_header(self) -> int | None:
@@ -45,7 +48,7 @@ class DelimitedTable(Table):
         delimiters = _DELIMITERS
         candidates: list[list[str]] = []
         titles = 0
-        lines = self._text.lines(Notes())
+        lines = self._text.lines()
         for number, line in enumerate(lines, 1):
             if len(line) > limits.ROW_SIZE:
                 raise limits.row_too_large(self.name, number)
@@ -55,10 +58,10 @@ class DelimitedTable(Table):
             if declared := _SEP_LINE.fullmatch(line):
                 delimiters = declared[1] + _DELIMITERS
                 continue
-            for self.delimiter in delimiters:
-                self._padded = f'"{self.delimiter} "' in line
+            for self._separator in [each for each in delimiters if each in line] + [_NO_DELIMITER]:
+                self._padded = f'"{self._separator} "' in line
                 cells = self._split(line)
-                if self._columns.is_header(cells):
+                if self._columns.is_header(cells) and (len(cells) > 1 or self._separator == _NO_DELIMITER):
                     self._columns.note_title_rows(titles, number)
                     # Spaces after the delimiters are layout only where the first row has them too.
                     rest = self._split(next(lines, "")[:_LONGEST_HEADER])[1:]
@@ -70,14 +73,13 @@ class DelimitedTable(Table):
                 break
         if candidates:
             raise self._columns.no_header(candidates)
-        self.delimiter = ","
         return None
 
     def _find_usual_width(self) -> int | None:
         """The rows' width, where they have empty fields at the end that the header lacks, or the reverse."""
         if self._header_line is None:
             return None
-        lines = Lines(self._text.lines(Notes()), self._header_line - 1, limits.MIB)
+        lines = Lines(self._text.lines(), self._header_line - 1, limits.MIB)
         records = self._records(lines)
         header = self._read_header(next(records))
         first = takewhile(lambda _: lines.size <= limits.MIB, islice(records, _SAMPLE_ROWS))
@@ -95,11 +97,11 @@ class DelimitedTable(Table):
 
     def _split(self, *lines: str) -> list[str]:
         """The first record's cells, whatever is wrong with its quotes."""
-        return next(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self._padded), [])
+        return next(csv.reader(lines, delimiter=self._separator, skipinitialspace=self._padded), [])
 
     def _records(self, lines: Lines) -> Iterator[list[str] | str]:
         """Each record's cells, or why it has none."""
-        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self._padded, strict=True)
+        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=self._padded, strict=True)
         while True:
             lines.start_record()
             try:
@@ -121,13 +123,13 @@ class DelimitedTable(Table):
     def _read(self, notes: Notes, *, in_blocks: bool) -> Iterator[Block | Row | RejectedRow]:
         if self._header_line is None:
             return
-        lines = Lines(self._text.lines(notes), self._header_line - 1)
+        lines = Lines(self._text.lines(), self._header_line - 1)
         records = self._records(lines)
         header = self._read_header(next(records))
         widths = {len(header.names), self._usual_width}
         broken_until = 0
         allowance = limits.ROW_SIZE
-        finder = BlockFinder.under(header, self.delimiter) if in_blocks else None
+        finder = BlockFinder.under(header, self._separator) if in_blocks else None
         while True:
             while finder and (block := finder.take(lines)):
                 yield block
@@ -136,15 +138,15 @@ class DelimitedTable(Table):
             record, line = lines.record, lines.first
             if lines.size > limits.FIELD_BYTES // 4:
                 self._check_size(cells, lines, header)
-            if cells is _STRAY_QUOTE and self.delimiter == "\t" and len(record) == 1:
+            if cells is _STRAY_QUOTE and self._separator in ("\t", _NO_DELIMITER) and len(record) == 1:
                 # Many programs write TSV with no quoting, where a text may well start with a quotation.
-                plain = record[0].rstrip("\r\n").split("\t")
+                plain = record[0].rstrip("\r\n").split(self._separator)
                 cells = plain if len(plain) in widths and '""' not in record[0] else cells
             if isinstance(cells, list):
                 if not (len(cells) in widths and header.has_key(cells)):
                     if is_blank(cells):
                         continue
-                    if self._columns.is_header(cells):
+                    if self._columns.is_header_again(cells):
                         # Joined exports may come from two versions of the exporter.
                         again = self._columns.header(self._split(record[0].lstrip("\ufeff"), *record[1:]))
                         if again.names != header.names:
@@ -157,8 +159,8 @@ class DelimitedTable(Table):
             allowance += len(record[0]) - (lines.size - len(record[0])) // 4
             if allowance < 0:
                 raise InputError(f"{self.name}, line {line}: too many quotes are misplaced. Export the file again.")
-            # The rest of a rejected row's own text is not another row.
-            if line > broken_until or header.has_key(self._split(record[0])):
+            # The rest of a rejected row's own text is not another row, but only ids tell the two apart.
+            if line > broken_until or not self._columns.has_ids or header.has_key(self._split(record[0])):
                 yield rejected(line, _fault(cells, record, header), "".join(record[:10]))
             broken_until = max(broken_until, line + len(record) - 1)
             lines.keep_first_line_only()
@@ -174,7 +176,7 @@ class DelimitedTable(Table):
         return Row(lines.first, header.values(cells), unterminated)
 
     def _holds_rows(self, record: list[str], header: Header) -> bool:
-        whole = (line for line in record[1:100] if line.count(self.delimiter) >= header.named_width - 1)
+        whole = (line for line in record[1:100] if line.count(self._separator) >= header.named_width - 1)
         return any(header.has_key(self._split(line)) for line in whole)
 
     def _check_size(self, cells: list[str] | str, lines: Lines, header: Header) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.ingest import limits
-from freemind_dagster.ingest.notes import Notes
 from freemind_dagster.ingest.tables.delimited import DelimitedTable
 from freemind_dagster.ingest.tables.header import Columns
 from freemind_dagster.ingest.tables.json_rows import JsonTable
@@ -32,11 +31,18 @@ _JSON = re.compile(r"""\[\s*([\[\]{]|\Z|null\s*,)|\{\s*(["}]|\Z)""")
 _JSON_LINE = re.compile(r"\{[ \t]*[^\s]")
 
 
-def open_table(path: Path, required: Sequence[str], optional: Sequence[str] = (), *, name: str | None = None) -> Table:
-    """The table whose header has the `required` columns, the first of which holds numbers (an id).
+def open_table(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    name: str | None = None,
+    encoding: str | None = None,
+) -> Table:
+    """The table whose header has the `required` columns. Raises InputError, now or while the rows are read.
 
     These and the `optional` ones are recognised whatever their case, accents and spaces, and come under the names
-    given here. Raises InputError, now or while the rows are read, if the file is refused.
+    given here. With an `encoding`, none is detected, and a row that can't be decoded is rejected alone.
     """
     name = name or str(path)
     columns = Columns(name, required, optional)
@@ -49,7 +55,7 @@ def open_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
         for signature, explanation in _OTHER_FORMATS.items():
             if head.startswith(signature):
                 raise InputError(f"{name} {explanation}.")
-        return _text_table(TextFile(path, head), columns)
+        return _text_table(TextFile(path, name, encoding), columns)
 
 
 def _head(path: Path, name: str) -> bytes:
@@ -73,7 +79,7 @@ def _binary(name: str) -> InputError:
 def _text_table(text: TextFile, columns: Columns) -> Table:
     name = columns.file_name
     start = ""
-    for piece in text.lines(Notes(), _HEAD):
+    for piece in text.lines(_HEAD, checked=False):
         start = (start + piece).lstrip()
         if len(start) >= _HEAD:
             break

@@ -57,11 +57,18 @@ class Columns:
         self.file_name = file_name
         self.notes = Notes()
         self.found: dict[str, None] = {}
+        self.has_ids = _key(required[0]).endswith("id")
         self._required = required
         self._known = {_key(name): name for name in (*required, *optional)}
 
     def is_header(self, cells: Iterable[str]) -> bool:
         return self._recognised(cells).issuperset(self._required)
+
+    def is_header_again(self, cells: Sequence[str]) -> bool:
+        """Among the rows, one name is not enough: a text may be the same word as its column's name."""
+        if not self.is_header(cells):
+            return False
+        return len({*map(_key, self.found), *self._known}.intersection(map(_key, cells))) > 1
 
     def header(self, cells: Sequence[str]) -> Header:
         """Known columns get their usual name, the others keep theirs, and a name that is taken gets a number."""

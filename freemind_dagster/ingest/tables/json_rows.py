@@ -1,4 +1,7 @@
-"""A JSON array of objects, or JSON Lines, read one object at a time."""
+"""A JSON array of objects, or JSON Lines, read one object at a time by the `json` module.
+
+ijson is not used: it gives no line numbers, refuses `NaN`, and silently turns half an emoji into `?`.
+"""
 
 import json
 import re
@@ -183,7 +186,7 @@ class JsonTable(Table):
         return Row(line, dict(zip(names, cells, strict=True)))
 
     def _lines(self, notes: Notes) -> Iterator[_Item | RejectedRow]:
-        for line, text in enumerate(self._text.lines(notes), 1):
+        for line, text in enumerate(self._text.lines(), 1):
             if len(text) > limits.ROW_SIZE:
                 raise limits.row_too_large(self.name, line)
             if is_blank([text]):
@@ -198,7 +201,7 @@ class JsonTable(Table):
 
     def _elements(self, notes: Notes) -> Iterator[_Item | RejectedRow]:
         """The elements of one array or of several that were joined, and objects that stand alone."""
-        window = _Window(self._text.lines(notes, _CHUNK * 16), self.name)
+        window = _Window(self._text.lines(_CHUNK * 16), self.name)
         in_array = False
         while character := window.peek():
             if character == ("]" if in_array else "["):

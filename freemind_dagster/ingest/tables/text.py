@@ -4,98 +4,92 @@ import codecs
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
+from freemind_dagster.domain.errors import InputError
 from freemind_dagster.ingest import limits
-from freemind_dagster.ingest.notes import Notes, is_damaged
+from freemind_dagster.ingest.notes import is_damaged
+from freemind_dagster.ingest.tables.table import reading
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_NAMES = {"cp1252": "Windows-1252", "mac-roman": "Mac Roman", "cp850": "DOS 850"}
-_ENOUGH_EVIDENCE = 2000
+_CHUNK, _CHUNKS_SAMPLED = 1024, 128
+_CODE_PAGES = {"cp1252": "Windows-1252", "mac-roman": "Mac Roman", "cp850": "DOS 850"}
+_CERTAIN = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8", "utf-16": "UTF-16", "utf-32": "UTF-32"}
+_GUESSED = {"utf-16-le": "UTF-16", "utf-16-be": "UTF-16", **_CODE_PAGES}
+# The library tries every language, so a lone accent fits any code page. A rare one must show some French.
+_FRENCH = frozenset("éèêç’")
 
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_CUT_CHARACTER = re.compile("[\udcc2-\udcf4][\udc80-\udcbf]{0,2}\\Z")
-_WHOLE_CHARACTER = re.compile("[^\x00-\x7f\udc80-\udcff]")
+_CUT_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,2}\Z")
 # "CAFÉ…" in Windows-1252 is also valid UTF-8, for a rare letter. Accents, punctuation and emoji are no such accident.
-_SURELY_UTF8 = re.compile("[\xa0-\xffŒœ\u2000-\u27bf\U0001f000-\U0001faff]|[\u0370-\ud7ff]{2}")
+_SURELY_UTF8 = re.compile("[\xa0-\u017f\u2000-\u27bf\ufe0f\ufeff\U00010000-\U0001ffff]|[\u0370-\ud7ff]{2}")
 
 # Bytes that can't be decoded become half a character, and the row that holds them is rejected.
 codecs.register_error("freemind-mark", lambda error: ("\udcff", getattr(error, "end", 0)))
 
 
+def read_text(path: Path) -> str:
+    """A whole document, with its own line ends. Raises InputError if it can't be read, or is not all text."""
+    with reading(str(path)):
+        text = "".join(TextFile(path, str(path)).lines())
+    if is_damaged(text) or "\0" in text:
+        raise InputError(f"{path} holds bytes that are not text. Save it again as UTF-8.")
+    return text
+
+
 class TextFile:
-    """Decodes UTF-8, UTF-16, UTF-32 or an 8-bit encoding, and files in which rows of two encodings were joined."""
+    """Decodes a file as `encoding`, or else in the one encoding that it is found to have."""
 
-    def __init__(self, path: Path, head: bytes) -> None:
-        self._path = path
-        declared = next((codec for bom, codec in _BOMS if head.startswith(bom)), None)
-        self._codec = declared or _wide_codec(head) or _narrow_codec(path)
-        self.encoding = _NAMES.get(self._codec, self._codec.upper().removesuffix("-LE").removesuffix("-BE"))
-        self.guessed = declared is None and self._codec != "utf-8"
-        self.is_8_bit = self._codec in _NAMES
+    def __init__(self, path: Path, name: str, encoding: str | None = None) -> None:
+        self._path, self._name, self._detected = path, name, encoding is None
+        codec = _detect(path) if encoding is None else encoding
+        try:
+            "a".encode(codec)
+        except LookupError:
+            raise InputError(f"{name}: {codec!r} is not an encoding. Give one such as utf-8 or cp1252.") from None
+        self._codec = codecs.lookup(codec).name
+        self.encoding = (_CERTAIN | _GUESSED).get(self._codec, self._codec.upper())
+        self.guessed = self._detected and self._codec in _GUESSED
+        self.is_8_bit = self._codec in _CODE_PAGES
 
-    def lines(self, notes: Notes, longest: int = limits.ROW_SIZE + 1) -> Iterator[str]:
+    def lines(self, longest: int = limits.ROW_SIZE + 1, *, checked: bool = True) -> Iterator[str]:
         """Lines with their own ends. One over `longest` characters comes in pieces."""
-        wide = self._codec.startswith(("utf-16", "utf-32"))
-        codec, errors = (self._codec, "freemind-mark") if wide else ("utf-8", "surrogateescape")
-        with self._path.open(encoding=codec, errors=errors, newline="") as file:
-            for number, line in enumerate(iter(partial(file.readline, longest), ""), 1):
-                if not line.isascii():
-                    if number == 1:
-                        line = line.lstrip("\ufeff")
-                    if self.is_8_bit:
-                        line = self._from_8_bit(line, number, notes)
-                    elif not wide and is_damaged(line):
-                        line = _repaired(line, number, notes)
-                yield line
+        errors = "freemind-mark" if self.encoding in ("UTF-16", "UTF-32") else "surrogateescape"
+        with self._path.open(encoding=self._codec, errors=errors, newline="") as file:
+            for number, line in enumerate(iter(partial(file.readline, longest), "")):
+                if checked and self._detected and not line.isascii() and self._is_foreign(line):
+                    raise self._mixed()
+                yield line if number else line.lstrip("\ufeff")
 
-    def _from_8_bit(self, line: str, number: int, notes: Notes) -> str:
-        if not is_damaged(line) and _SURELY_UTF8.search(line):
-            notes.add(f"Some rows are in UTF-8, unlike the others in {self.encoding}, and were read as such", number)
-            return line
-        return _decoded(line, self._codec)
+    def _is_foreign(self, line: str) -> bool:
+        """Whether the line is in another encoding than the file, and so would be misread."""
+        if self.is_8_bit:
+            raw = line.encode(self._codec, "surrogateescape")
+            # The first test is the quick one.
+            return not raw.decode(errors="ignore").isascii() and bool(_SURELY_UTF8.search(raw.decode(errors="replace")))
+        if self.encoding == "UTF-8" and is_damaged(line):
+            return not _CUT_CHARACTER.search(line[-3:].encode(errors="surrogateescape"))
+        return False
 
-
-def _decoded(line: str, codec: str) -> str:
-    return line.encode(errors="surrogateescape").decode(codec, "surrogateescape")
-
-
-def _repaired(line: str, number: int, notes: Notes) -> str:
-    """A line with stray bytes in a UTF-8 file is Windows-1252, unless it is damaged UTF-8."""
-    if _SURELY_UTF8.search(line) or _CUT_CHARACTER.search(line[-3:]):
-        return line
-    notes.add("Some rows are not in UTF-8, unlike the others: Windows-1252 was guessed for them", number)
-    return _decoded(line, "cp1252")
+    def _mixed(self) -> InputError:
+        with self._path.open(encoding="utf-8", errors="surrogateescape") as file:
+            number = 1
+            while (piece := file.readline(limits.MIB)) and not is_damaged(piece):
+                number += piece.endswith("\n")
+        return InputError(
+            f"{self._name}, line {number}: some bytes are not UTF-8, unlike others in the file: it mixes two "
+            "encodings, or is damaged. Correct that line, or save each part again as UTF-8."
+        )
 
 
-def _wide_codec(head: bytes) -> str | None:
-    """UTF-16 with no mark: a header's letters have a zero in every other byte."""
-    even, odd = head[:200:2], head[1:200:2]
-    for zeros, letters, codec in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if zeros.count(0) > len(zeros) / 2 and letters.count(0) < len(letters) / 10:
-            return codec
-    return None
+def _detect(path: Path) -> str:
+    """The library weighs only the start of what it is given, and a file's first accent may come at its very end."""
+    import chardet
 
-
-def _narrow_codec(path: Path) -> str:
-    """UTF-8, unless most of the first characters beyond ASCII, however late they come, are not UTF-8."""
-    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-    whole = stray = 0
-    sample = b""
     with path.open("rb") as file:
-        while whole + stray < _ENOUGH_EVIDENCE and (chunk := file.read(limits.MIB // 4)):
-            text = decoder.decode(chunk)
-            if not text.isascii():
-                whole += len(_WHOLE_CHARACTER.findall(text))
-                stray += len(_STRAY_BYTE.findall(text))
-                sample = (sample + chunk)[-limits.MIB :]
-    if stray <= whole:
-        return "utf-8"
-    # Excel also saves "CSV (Macintosh)" and "CSV (MS-DOS)". French has é in many words, which tells them apart.
-    return max(_NAMES, key=lambda codec: len(re.findall("[a-z]é|é[a-z]", sample.decode(codec, "replace"))))
+        head = file.read(_CHUNK)
+        accented = (chunk for chunk in iter(partial(file.read, _CHUNK), b"") if not chunk.isascii())
+        sample = _CUT_CHARACTER.sub(b"", b"".join([head, *islice(accented, _CHUNKS_SAMPLED)]))
+    unlikely = {codec for codec in ("mac-roman", "cp850") if _FRENCH.isdisjoint(sample.decode(codec))}
+    likely = [codec for codec in ("ascii", *_CERTAIN, *_GUESSED) if codec not in unlikely]
+    found = chardet.detect(sample, include_encodings=likely, compat_names=False)["encoding"]
+    return "utf-8" if found is None or found == "ascii" else found

@@ -1,29 +1,32 @@
-"""The parts of an xlsx file, streamed.
+"""An xlsx file's sheets as rows of text, streamed by openpyxl's readers.
 
-openpyxl holds all shared strings in memory, bounds no cell, and turns numbers into floats, so the XML is read here.
+`load_workbook` would alter what must stay exact: it turns `1.76E+18` into a float, deletes `x005F_` from texts, and
+gives either a formula or its result. It would also keep every text in memory. So its parts are called one by one.
 """
 
 import posixpath
-import re
-import zipfile
-import zlib
+import weakref
+from array import array
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
-from xml.parsers import expat
+from tempfile import SpooledTemporaryFile
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import fromstring
+
+from openpyxl.packaging.relationship import get_dependents
+from openpyxl.styles.stylesheet import Stylesheet
+from openpyxl.utils.escape import unescape
+from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, WorkSheetParser
+from openpyxl.xml.constants import REL_NS
 
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.ingest import limits
-from freemind_dagster.ingest.notes import quoted
-from freemind_dagster.ingest.tables.sheet_xml import Attributes, Cells, Formats, Handler, Index, SharedStrings
+from freemind_dagster.ingest.date_forms import from_serial
+from freemind_dagster.ingest.tables.archive import NAMESPACE, Archive, opened
 
-_CHUNK = 64 * 1024
-# Real workbooks shrink about tenfold. Far beyond that, a small file would keep the reader busy for minutes.
-_BOMB_BYTES, _BOMB_RATIO = 64 * limits.MIB, 200
-
-_DATE_FORMAT_IDS = {str(number) for number in (*range(14, 23), *range(27, 37), 45, 46, 47, *range(50, 59))}
-_FORMAT_LITERALS = re.compile(r'"[^"]*"|\\.|\[[^\[\]]*\]|general', re.IGNORECASE)
+_TEXT, _PHONETIC = f"{NAMESPACE}t", f"{NAMESPACE}rPh"
+# Formats that are dates in East Asian versions of Excel, which openpyxl doesn't list.
+_OTHER_DATE_FORMATS = {*range(27, 37), *range(50, 59)}
 
 
 class Sheet(NamedTuple):
@@ -35,149 +38,128 @@ class Sheet(NamedTuple):
 class Workbook:
     def __init__(self, path: Path, name: str) -> None:
         self._path, self._name = path, name
-        with self._archive() as archive:
-            self._check(archive)
-            main = next((part for kind, part in self._links(archive, "").values() if kind == "officeDocument"), "")
-            links = self._links(archive, main) if main.endswith(".xml") else {}
-            if not any(kind == "worksheet" for kind, _ in links.values()):
+        with opened(path, name) as archive:
+            main = dict(_links(archive, "").values()).get("officeDocument", "")
+            links = _links(archive, main) if main.endswith(".xml") else {}
+            parts = dict(links.values())
+            if "worksheet" not in parts:
                 raise InputError(
                     f"{name} is a zip archive or a document, not an xlsx workbook. "
                     "Unpack it, or save it as .xlsx or CSV."
                 )
-            elements = self._index(archive, main, "sheet", "workbookPr", "calcPr")
-            flags = {key for _, attributes in elements for key, value in attributes.items() if value in ("1", "true")}
+            book = fromstring(archive.read(main))
             self.sheets = [
-                Sheet(sheet["name"], links[sheet["id"]][1], sheet.get("state", "visible") != "visible")
-                for tag, sheet in elements
-                if tag == "sheet" and links[sheet["id"]][0] == "worksheet"
+                Sheet(sheet.attrib["name"], link[1], sheet.get("state", "visible") != "visible")
+                for sheet in book.iterfind(".//{*}sheet")
+                if (link := links[sheet.attrib[f"{{{REL_NS}}}id"]])[0] == "worksheet"
             ]
-            parts = dict(links.values())
-            date_styles = self._date_styles(archive, parts["styles"]) if "styles" in parts else set()
-            self._formats = Formats(date_styles, "date1904" in flags, "fullCalcOnLoad" in flags)
-            self._strings = SharedStrings()
+            flags = {key for element in book for key, value in element.items() if value in ("1", "true")}
+            # The second is set by programs that compute no formula.
+            self.from_1904, self.uncomputed = "date1904" in flags, "fullCalcOnLoad" in flags
+            self.date_styles = _date_styles(archive.read(parts["styles"])) if "styles" in parts else set()
+            self.strings = _Strings()
             if "sharedStrings" in parts:
-                for _ in self._parse(archive, parts["sharedStrings"], self._strings):
-                    pass
+                for element in archive.elements(parts["sharedStrings"], "sst"):
+                    self.strings.append(_joined(element))
 
     def rows(self, sheet: Sheet) -> Iterator[tuple[int, list[str]]]:
         """Each row that has a value: its number, and its cells up to the last that is filled."""
-        with self._archive() as archive:
-            handler = Cells(self._formats)
-            for _ in self._parse(archive, sheet.part, handler):
-                rows, handler.rows = handler.rows, []
-                for line, filled in rows:
-                    cells, size = [""] * (max(filled) + 1), 0
-                    for column, value in filled.items():
-                        cells[column] = text = self._strings[value] if isinstance(value, int) else value
-                        size += len(text)
-                        if size > limits.ROW_SIZE:
-                            raise limits.row_too_large(self._name, line)
-                    if size > limits.FIELD_BYTES // 4:
-                        limits.check_fields(cells, self._name, line)
-                    yield line, cells
+        with opened(self._path, self._name) as archive:
+            parser = _Cells(self)
+            for element in archive.elements(sheet.part, "sheetData"):
+                if len(element) > limits.COLUMNS:
+                    raise ValueError("a cell is outside the sheet")
+                line, found = parser.parse_row(element)
+                parser.row_dimensions.clear()
+                if not 0 < line < 2**31:
+                    raise ValueError("a row is outside the sheet")
+                if parser.size > limits.ROW_SIZE:
+                    raise limits.row_too_large(self._name, line)
+                if filled := {cell["column"]: cell["value"] for cell in found if cell["value"]}:
+                    if max(filled) > limits.COLUMNS:
+                        raise ValueError("a cell is outside the sheet")
+                    limits.check_fields(filled.values(), self._name, line)
+                    yield line, [filled.get(column, "") for column in range(1, max(filled) + 1)]
+                parser.size = 0
 
-    @contextmanager
-    def _archive(self) -> Iterator[zipfile.ZipFile]:
-        try:
-            with zipfile.ZipFile(self._path) as archive:
-                yield archive
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            expat.ExpatError,
-            EOFError,
-            LookupError,
-            ValueError,
-            RuntimeError,
-        ) as error:
-            raise InputError(
-                f"{self._name} is a damaged, incomplete or locked xlsx or zip file ({ascii(str(error))[1:-1][:100]}). "
-                "Copy or save it again."
-            ) from error
 
-    def _check(self, archive: zipfile.ZipFile) -> None:
-        """zipfile never unpacks more than a part declares, with these two methods."""
-        parts = archive.infolist()
-        unpacked = sum(part.file_size for part in parts)
-        if unpacked > limits.FILE_BYTES:
-            raise limits.file_too_large(self._name, " once unpacked")
-        if unpacked > max(_BOMB_BYTES, _BOMB_RATIO * self._path.stat().st_size):
-            raise InputError(f"{self._name} unpacks to over the limit of {_BOMB_RATIO} times its size. Save it as CSV.")
-        if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
-            raise ValueError("unusual compression")
+def _links(archive: Archive, part: str) -> dict[str, tuple[str, str]]:
+    """The kind and the path of each part that this one names, by id."""
+    folder, base = posixpath.split(part)
+    listing = posixpath.join(folder, "_rels", f"{base}.rels")
+    links = get_dependents(archive, listing) if listing in archive.namelist() else []
+    return {str(link.Id): (link.Type.rpartition("/")[2], link.Target) for link in links}
 
-    def _links(self, archive: zipfile.ZipFile, part: str) -> dict[str, tuple[str, str]]:
-        """The kind and the path of each part that this one names, by id."""
-        folder, base = posixpath.split(part)
-        listing = posixpath.join(folder, "_rels", f"{base}.rels")
-        if listing not in archive.namelist():
-            return {}
-        return {
-            link["Id"]: (
-                link["Type"].rpartition("/")[2],
-                posixpath.normpath(posixpath.join(folder, link["Target"])).lstrip("/"),
-            )
-            for _, link in self._index(archive, listing, "Relationship")
-        }
 
-    def _date_styles(self, archive: zipfile.ZipFile, part: str) -> set[str]:
-        formats, in_cell_styles = set(_DATE_FORMAT_IDS), False
-        styles: list[str | None] = []
-        for tag, element in self._index(archive, part, "numFmt", "cellStyleXfs", "cellXfs", "xf"):
-            if tag == "numFmt":
-                # Those after the cells' styles belong to conditional formats, and reuse ids.
-                code = _FORMAT_LITERALS.sub("", element.get("formatCode", "")[:255]).lower()
-                if not styles and set(code) & set("dyhs"):
-                    formats.add(element.get("numFmtId", ""))
-            elif tag != "xf":
-                in_cell_styles = tag == "cellXfs"
-            elif in_cell_styles:
-                styles.append(element.get("numFmtId"))
-        return {str(number) for number, style in enumerate(styles) if style in formats}
+def _date_styles(xml: bytes) -> set[int]:
+    tree: Any = fromstring(xml)
+    # openpyxl refuses the fonts and fills that some programs write.
+    tree[:] = [*tree.findall("{*}numFmts"), *tree.findall("{*}cellXfs")]
+    for style in tree.iterfind("{*}cellXfs/*"):
+        number = int(style.get("numFmtId", 0))
+        style.clear()
+        style.set("numFmtId", str(14 if number in _OTHER_DATE_FORMATS else number))
+    styles: Any = Stylesheet.from_tree(tree)
+    return set(styles.date_formats)
 
-    def _index(self, archive: zipfile.ZipFile, part: str, *tags: str) -> list[tuple[str, Attributes]]:
-        index = Index(*tags)
-        for _ in self._parse(archive, part, index):
-            pass
-        return index.elements
 
-    def _parse(self, archive: zipfile.ZipFile, part: str, handler: Handler) -> Iterator[None]:
-        """Feeds the handler, pausing after each chunk."""
-        depth = 0
+def _joined(string: Any) -> str:
+    """A string's runs, without its phonetic guide."""
+    if string is None:
+        return ""
+    if len(string) == 1 and string[0].tag == _TEXT:  # nearly always
+        return string[0].text or ""
+    return "".join(piece.text or "" for run in string if run.tag != _PHONETIC for piece in run.iter(_TEXT))
 
-        def start(tag: str, attributes: Attributes) -> None:
-            nonlocal depth
-            depth += 1
-            if depth > limits.NESTING:
-                raise ValueError("XML nested too deeply")
-            handler.start(tag.rpartition(":")[2], attributes)
 
-        def end(tag: str) -> None:
-            nonlocal depth
-            depth -= 1
-            handler.end(tag.rpartition(":")[2])
+class _Strings(dict[int, str]):
+    """The strings that cells name by number. Beyond a few MiB, only the first short ones stay in memory."""
 
-        def characters(text: str) -> None:
-            if handler.text is not None:
-                handler.text.append(text)
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(8 * limits.MIB)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._ends = array("Q", [0])
 
-        def doctype(*_: object) -> None:
-            raise ValueError("XML that declares entities")
+    def append(self, text: str) -> None:
+        if len(text) < 100 and len(self) < 50_000:
+            self[len(self._ends) - 1] = text
+        self._ends.append(self._ends[-1] + self._file.write(text.encode()))
 
-        parser = expat.ParserCreate()
-        parser.buffer_text = True
-        parser.StartElementHandler, parser.EndElementHandler = start, end
-        parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = characters, doctype
-        done = pending = 0
-        with archive.open(part) as stream:
-            while chunk := stream.read(max(_CHUNK, pending // 4)):
-                parser.Parse(chunk)
-                done, pending = handler.done, pending + len(chunk) if handler.done == done else 0
-                if pending > 2 * limits.ROW_SIZE:
-                    raise InputError(
-                        f"{self._name} has a cell over the limit of {limits.FIELD_BYTES // limits.MIB} MiB, or a row "
-                        f"far over it, in {quoted(part)}. Remove or shorten it, then try again."
-                    )
-                yield
-            parser.Parse(b"", True)
-            yield
+    def __missing__(self, number: int) -> str:
+        if not 0 <= number < len(self._ends) - 1:
+            raise ValueError("a cell names a string that is not there")
+        start = self._file.seek(self._ends[number])
+        return self._file.read(self._ends[number + 1] - start).decode()
+
+
+class _Cells(WorkSheetParser):
+    """Gives each cell as text. `size` counts the characters, and no more are kept than a row may have."""
+
+    def __init__(self, book: Workbook) -> None:
+        super().__init__("", book.strings, data_only=True)
+        self._book = book
+        self.size = 0
+
+    def parse_cell(self, element: Any) -> dict[str, Any]:
+        if (kind := element.get("t", "n")) != "s":
+            element.set("t", "str")  # so that the value is left as it was written
+        cell = super().parse_cell(element)
+        text = cell["value"] or _joined(element.find(INLINE_STRING))
+        text = self._text(text, kind, cell["style_id"], element.findtext(FORMULA_TAG))
+        self.size += len(text)
+        cell["value"] = text if self.size <= limits.ROW_SIZE else ""
+        return cell
+
+    def _text(self, text: str, kind: str, style: int, formula: str | None) -> str:
+        # Programs store a text that starts with = as a formula, with no result, a placeholder or an error.
+        if formula and (kind == "e" or (text in ("", "0") if self._book.uncomputed else not text and kind != "str")):
+            return f"={formula}"
+        if "_x" in text:
+            # An emoji may come as two escapes, which UTF-16 joins.
+            return unescape(text).encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+        if text and kind == "b":
+            return "false" if text == "0" else "true"
+        if text and kind == "n" and style in self._book.date_styles:
+            moment = from_serial(float(text), from_1904=self._book.from_1904)
+            return moment.isoformat(" ") if moment else text
+        return text

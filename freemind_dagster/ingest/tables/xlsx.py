@@ -55,7 +55,7 @@ class XlsxTable(Table):
                 if not header.has_key(cells):
                     if is_blank(cells):
                         continue
-                    if self._columns.is_header(cells):
+                    if self._columns.is_header_again(cells):
                         header = self._columns.header(cells)
                         continue
                 if is_damaged("".join(cells)):

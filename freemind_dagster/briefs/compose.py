@@ -1,0 +1,58 @@
+"""The first three stages in a row, with what people have decided."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date
+
+from freemind_dagster.briefs import prose
+from freemind_dagster.briefs.extract import Surroundings, extract
+from freemind_dagster.briefs.synthesise import synthesise
+from freemind_dagster.briefs.validate import validate
+from freemind_dagster.domain.brief import Brief, Evidence, Figure, Period, Sentence
+from freemind_dagster.domain.errors import InputError
+from freemind_dagster.settings import Settings
+from freemind_dagster.storage.journal import brief_records
+from freemind_dagster.storage.journal.brief_records import Record
+from freemind_dagster.storage.journal.database import Journal
+from freemind_dagster.storage.warehouse.connection import Db
+
+
+def compose(db: Db, periods: Sequence[Period], around: Surroundings, records: Mapping[str, Record]) -> Iterator[Brief]:
+    if periods:
+        for evidence in validate(db, list(extract(db, periods, around)), around):
+            yield _finish(evidence, records[evidence.period.key])
+
+
+def brief_of(db: Db, journal: Journal, day: date, *, week: bool, gap_days: int) -> Brief:
+    around = Surroundings.read(db, gap_days)
+    first, last = around.coverage.first, around.coverage.last
+    if first > last:
+        raise InputError("There are no tweets to write a brief from. Start with `freemind run FILE`.")
+    if not Period.of(first, week=week).first <= day <= Period.of(last, week=week).last:
+        raise InputError(f"{day} is outside the export, which goes from {first} to {last}.")
+    return next(compose(db, [Period.of(day, week=week)], around, brief_records.records(journal)))
+
+
+def _finish(evidence: Evidence, record: Record) -> Brief:
+    evidence = _without(evidence, record.struck)
+    evidence = _without(prose.validated(evidence, record.prose.get(evidence.digest, [])), record.struck)
+    decision = record.decision
+    status = decision.status if decision and decision.digest == evidence.digest else "draft"
+    return Brief(status=status, decision=decision, synthesis=synthesise(evidence), evidence=evidence)
+
+
+def _without(evidence: Evidence, keys: Collection[str]) -> Evidence:
+    struck = [*evidence.struck, *(item for item in evidence.items if item.key in keys)]
+    kept = [item for item in evidence.items if item.key not in keys]
+    return evidence.model_copy(update={"items": kept, "struck": struck})
+
+
+def add_prose(settings: Settings, journal: Journal, brief: Brief, *, again: bool = False) -> bool:
+    """Have the LLM write for a draft that has no prose yet, and say whether it did. No connection may be open."""
+    sentences = {sentence.key for sentence in brief.evidence.of_kind(Sentence)}
+    evidence = _without(brief.evidence, sentences)
+    if not settings.brief_prose or brief.status != "draft" or not any(f.value for f in evidence.of_kind(Figure)):
+        return False
+    if not again and evidence.digest in brief_records.records(journal)[evidence.period.key].prose:
+        return False
+    brief_records.add_prose(journal, evidence, settings.model or "", prose.write(settings, evidence))
+    return True

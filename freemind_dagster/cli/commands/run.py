@@ -1,0 +1,29 @@
+"""`freemind run`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from freemind_dagster import api
+from freemind_dagster.cli.options import RUNNING, FirstDay, LastDay, with_settings
+from freemind_dagster.cli.output import say
+from freemind_dagster.cli.summary import show_summary
+from freemind_dagster.domain.days import Window
+from freemind_dagster.settings import Settings
+
+
+@with_settings(*RUNNING)
+def run(
+    settings: Settings,
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Exports to import.")] = None,
+    relabel: Annotated[
+        bool, typer.Option("--relabel", help="Replace labels from another model or prompt; retry invalid answers.")
+    ] = False,
+    first: FirstDay = None,
+    last: LastDay = None,
+) -> None:
+    """Import the files and the inbox, materialise what changed, and publish."""
+    window = Window.between(first, last)
+    summary = api.run(files or (), relabel=relabel, first=window.first, last=window.last, say=say, **dict(settings))
+    show_summary(summary, settings)

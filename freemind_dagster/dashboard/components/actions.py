@@ -1,0 +1,104 @@
+"""What a reviewer does in the explorer. A click and a replayed step go through the same functions."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import streamlit as st
+
+from freemind_dagster.dashboard import session
+from freemind_dagster.domain.labels import Label, Value
+from freemind_dagster.exports.tweets import export_tweets
+from freemind_dagster.review.suggestions import CLEAR, Suggestions
+from freemind_dagster.review.workflows import Step
+from freemind_dagster.storage.queries import explorer
+from freemind_dagster.storage.queries.filters import BadFilter, Filters, as_param
+
+DEFAULTS = {"author_kind": "customer"}
+# They may name a customer, so they are recorded beside tweets whose erasure takes them along.
+_FREE_TEXT = ("author", "search")
+
+
+class Download(NamedTuple):
+    name: str
+    content: bytes
+    tweets: int
+    filters: Filters
+
+
+def suggestions() -> Suggestions:
+    return Suggestions(session.home().journal, session.settings(), session.reviewer())
+
+
+def filters() -> Filters:
+    """From the URL. A wrong value is dropped from it, and said."""
+    while True:
+        try:
+            return Filters.parse(DEFAULTS | st.query_params.to_dict())
+        except BadFilter as error:
+            st.session_state["error"] = (
+                f"Le filtre « {error.name} » est invalide ou en contredit un autre : il est ignoré."
+            )
+            del st.query_params[error.name]
+
+
+def order() -> str:
+    chosen = st.query_params.get("order", "")
+    return chosen if chosen in explorer.ORDERS else "recent"
+
+
+def page() -> int:
+    number = st.query_params.get("page", "")
+    return int(number) if number.isdecimal() and len(number) < 10 else 1
+
+
+def set_filters(changes: Mapping[str, object]) -> None:
+    params = {name: as_param(value).strip() for name, value in changes.items()}
+    merged = st.query_params.to_dict() | params | {"page": "", "tweet": ""}
+    st.query_params.from_dict({name: text for name, text in merged.items() if text != DEFAULTS.get(name, "")})
+    tweets = []
+    if any(params.get(name) for name in _FREE_TEXT):
+        tweets = [row["id"] for row in listing().rows]
+        if not tweets:
+            return
+    _record(Step("filter", tuple(sorted(params.items()))), tweets)
+
+
+def clear_filters() -> None:
+    st.query_params.clear()
+    _record(CLEAR)
+
+
+def listing() -> explorer.Listing:
+    chosen = filters()
+    with session.read() as db:
+        return explorer.listing(db, chosen, order(), page())
+
+
+def open_tweet(tweet_id: str) -> None:
+    st.query_params["tweet"] = tweet_id
+    _record(Step("open"), [tweet_id])
+
+
+def close_tweet() -> None:
+    st.query_params.pop("tweet", None)
+
+
+def note_correction(tweet_ids: list[str], changes: Mapping[Label, Value]) -> None:
+    _record(Step("correct", tuple((label, as_param(value)) for label, value in sorted(changes.items()))), tweet_ids)
+
+
+def export(kind: str, *, verbatim: bool = False) -> None:
+    chosen = filters()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"tweets.{kind}")
+        count = export_tweets(session.home(), path, chosen, verbatim=verbatim)
+        st.session_state["download"] = Download(path.name, path.read_bytes(), count, chosen)
+    _record(Step("export", (("format", kind), ("verbatim", as_param(verbatim)))))
+
+
+def _record(step: Step, tweets: list[str] | None = None) -> None:
+    suggestions().record(step, tweets or ())
+    st.session_state.pop("offer", None)
+    st.session_state["acted"] = True

@@ -1,0 +1,39 @@
+"""Messages from a button's callback, which runs before the page is drawn."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec
+
+import streamlit as st
+
+from freemind_dagster.dashboard.components import safe
+from freemind_dagster.domain.errors import FreeMindError
+
+P = ParamSpec("P")
+
+
+def guarded(callback: Callable[P, object]) -> Callable[P, None]:
+    """Keep an error for `show`, instead of a traceback."""
+
+    @wraps(callback)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> None:
+        try:
+            callback(*args, **kwargs)
+        except FreeMindError as error:
+            st.session_state["error"] = str(error)
+
+    return wrapper
+
+
+def confirm(message: str) -> None:
+    """In the project's own words only: a toast reads Markdown."""
+    st.session_state["confirmation"] = message
+
+
+def show() -> None:
+    # Always a container, so that what follows keeps its place and its state.
+    with st.container():
+        if error := st.session_state.pop("error", None):
+            safe.notice("error", error)
+    if confirmation := st.session_state.pop("confirmation", None):
+        st.toast(confirmation, icon=":material/check:", duration=2)

@@ -1,0 +1,1 @@
+"""The dashboard's server, and the commands that run beside it."""

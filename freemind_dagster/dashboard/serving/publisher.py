@@ -1,0 +1,76 @@
+"""Takes decisions to `freemind.duckdb` while the dashboard is served, whether or not a tab is open."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from freemind_dagster.dashboard.serving import jobs
+from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal import reviews
+from freemind_dagster.storage.queries import current_tables
+
+# Publishing copies the whole database, so it waits for a pause in the reviewing, but not for ever.
+QUIET_SECONDS = 15
+MOST_SECONDS = 120
+RETRY_SECONDS = 300
+
+
+@dataclass
+class Publisher:
+    home: Home
+    variables: Mapping[str, str]
+    _seen: int = 0
+    _first_change: float | None = None
+    _last_change: float = 0
+    _launched: float | None = None
+
+    def tick(self, now: float) -> None:
+        if not self.home.exists():
+            return
+        job = jobs.publication(self.home)
+        status = job.status()
+        failed = status is not None and not status.running and status.exit_code != 0
+        retry = failed and self._launched is not None and now - self._launched >= RETRY_SECONDS
+        if (latest := reviews.last_id(self.home.journal)) != self._seen:
+            self._seen, self._last_change = latest, now
+            self._first_change = now if self._first_change is None else self._first_change
+        due = self._first_change is not None and (
+            now - self._last_change >= QUIET_SECONDS or now - self._first_change >= MOST_SECONDS
+        )
+        if (due or retry) and not (status and status.running):
+            self._first_change, self._launched = None, now
+            if failed or current_tables.unpublished_days(self.home):
+                job.start(self.variables)
+
+    def part(self) -> None:
+        if self.home.exists() and current_tables.unpublished_days(self.home):
+            jobs.publication(self.home, parting=True).start(self.variables)
+
+
+@contextmanager
+def publishing(home: Home, variables: Mapping[str, str], say: Callable[[str], None]) -> Iterator[None]:
+    publisher, stopping = Publisher(home, variables), threading.Event()
+
+    def watch() -> None:
+        stopped = False
+        while not stopped:
+            stopped = stopping.wait(2)
+            try:
+                if stopped:
+                    publisher.part()
+                else:
+                    publisher.tick(time.monotonic())
+            except (FreeMindError, OSError) as error:
+                say(f"Warning: decisions were not published: {error}")
+                stopping.wait(RETRY_SECONDS)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        watcher.join()

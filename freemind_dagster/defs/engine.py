@@ -1,0 +1,51 @@
+"""Dagster as the lifecycle's engine. Importing Dagster takes seconds, so a run with nothing to do doesn't."""
+
+import shutil
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from freemind_dagster.domain.days import Days
+from freemind_dagster.domain.progress import counted
+from freemind_dagster.pipeline.lifecycle.engine import Engine
+from freemind_dagster.pipeline.run import Run
+from freemind_dagster.settings import Settings
+from freemind_dagster.storage.home import Home
+
+if TYPE_CHECKING:
+    import dagster as dg
+
+
+class DagsterEngine(Engine):
+    """Launches the job in this process, on the home's instance, so that it shows in the UI."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(steps=())
+        self._settings = settings
+
+    @cached_property
+    def _defs(self) -> "dg.Definitions":
+        from freemind_dagster.defs.loading import load
+
+        return load(self._settings)
+
+    def own_assets(self) -> str:
+        if not self._settings.definitions:
+            return ""
+        from freemind_dagster.defs.jobs import OWN_ASSETS_TAG, PIPELINE
+
+        return self._defs.resolve_job_def(PIPELINE).tags.get(OWN_ASSETS_TAG, "")
+
+    def materialise(self, run: Run, known: Days, days: Days) -> None:
+        run.say(f"Starting Dagster for {counted(len(days), 'changed day')}")
+        from freemind_dagster.defs.launch import launch
+
+        launch(self._defs, run, known, days)
+
+    def erase_history(self, home: Home) -> None:
+        """Previews and samples quote tweets, and so may what the user's assets stored."""
+        from freemind_dagster.defs.instance import wipe_users_storage
+
+        with home.own_dagster():
+            for folder in ("history", "storage"):
+                shutil.rmtree(home.dagster / folder, ignore_errors=True)
+            wipe_users_storage(home)

@@ -1,0 +1,1 @@
+"""What the support team answers first: triage, incidents and alerts."""

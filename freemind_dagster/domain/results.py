@@ -1,0 +1,56 @@
+"""What the Python API returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledText:
+    """A text with its final labels, as `tweets_enriched` would have them. A label is None only under `fail`."""
+
+    text: str
+    utile: bool | None
+    categorie: str | None
+    sentiment: str | None
+    type_probleme: str | None
+    score_gravite: int | None
+    confidence: float | None
+    """None when the model server gives no log-probabilities."""
+    checker_status: str
+
+
+LABELLED_COLUMNS = [field.name for field in fields(LabelledText) if field.name != "text"]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a run did, and what the home holds after it."""
+
+    rows_read: int
+    duplicates: int
+    rejected: int
+    days: int
+    """The changed days that it worked on."""
+    labelled: int
+    """By the model; operator replies are `labelled_by_rule`."""
+    labelled_by_rule: int
+    restored: int
+    """Tweets that got their paid labels back from the journal."""
+    model: str
+    usage: Mapping[str, float | None]
+    """Requests, tokens and latency. Empty with the built-in labeller."""
+    left_alone: int
+    """Tweets that keep another labeller's labels, of which `stale` have a changed context."""
+    stale: int
+    waiting_days: int
+    statuses: Mapping[str, int]
+    """How many of the home's tweets are `ok`, `warn` and `fail`."""
+    published: bool
+    """Whether this run published. It doesn't when nothing has changed."""
+    results: Path | None
+    """The published file; None for a home with no tweets."""
+
+    @property
+    def tweets(self) -> int:
+        return sum(self.statuses.values())

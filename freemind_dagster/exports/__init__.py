@@ -1,0 +1,1 @@
+"""Results taken out of the home: to a file, or to MLflow."""

@@ -1,0 +1,128 @@
+"""From a user's file to the home: its copy and its rows in the sources, an entry in the journal, rows staged."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from freemind_dagster.domain.progress import Progress, Say, counted
+from freemind_dagster.domain.tweet import RejectedRow, Tweet
+from freemind_dagster.ingest import Export, ReadOptions, ReadReport
+from freemind_dagster.settings import Settings
+from freemind_dagster.storage import files, parsed_rows, sources
+from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal import forgotten, imports
+from freemind_dagster.storage.journal.imports import Import
+from freemind_dagster.storage.parsed_rows import Parsed
+from freemind_dagster.storage.warehouse import staging
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A file that has been read to its end, in the scratch folder. Nothing of it is stored yet."""
+
+    name: str
+    sha256: str
+    options: ReadOptions
+    report: ReadReport
+    copy: Path
+    rows: Path
+    left_out: int
+    """Rows by forgotten people."""
+
+
+def read_options(settings: Settings) -> ReadOptions:
+    return ReadOptions(timezone=settings.timezone, date_order=settings.date_order)
+
+
+def printable(path: Path | str) -> str:
+    """A file's name may hold bytes that are no text, and that neither database would take."""
+    return str(path).encode(errors="replace").decode()
+
+
+def import_files(home: Home, paths: Sequence[Path], options: ReadOptions, say: Say) -> list[Import]:
+    """All or nothing: one file that is refused keeps the others out."""
+    readings: dict[str, Reading] = {}
+    for path in paths:
+        if reading := read_file(home, path, options, say):
+            readings.setdefault(reading.sha256, reading)
+    return [store(home, reading) for reading in readings.values()]
+
+
+def read_file(home: Home, path: Path, options: ReadOptions, say: Say) -> Reading | None:
+    """None when the file has nothing to add."""
+    name = printable(path)
+    Export(path, options, name=name)  # refuses what is missing, unreadable or too large before it is copied
+    # Everything is read from the copy, so the stored bytes are the ones that gave the rows.
+    copy = home.scratch / "incoming"
+    shutil.copyfile(path, copy)
+    sha256 = files.sha256(copy)
+    if earlier := next((entry for entry in imports.active(home.journal) if entry.sha256 == sha256), None):
+        say(f"{name}: already imported (import {earlier.id}).")
+        return None
+    copy = copy.replace(home.scratch / sha256)
+    rows = copy.with_suffix(".parquet")
+    export = Export(copy, options, name=name, known_ids=lambda: _known_ids(home))
+    say(f"Reading {name}")
+    # Forgotten people are recognised row by row.
+    left_out = write_rows(home, export.rows() if forgotten.load(home.journal).digests else export.batches(), rows, say)
+    report = export.report
+    for warning in report.warnings:
+        say(f"Warning: {warning}")
+    if left_out:
+        say(f"{name}: {counted(left_out, 'row')} left out, by people who are to be forgotten.")
+    if not report.rows and not report.rejected:
+        say(f"{name}: no tweets.")
+        return None
+    return Reading(printable(path.name), sha256, options, report, copy, rows, left_out)
+
+
+def store(home: Home, reading: Reading) -> Import:
+    """In this order, a crash at any point leaves either no import or one that the next run can finish."""
+    if reading.left_out:
+        sources.keep_redacted(home, reading.sha256, reading.rows)
+    else:
+        sources.keep_copy(home, reading.sha256, reading.copy)
+        sources.keep_rows(home, reading.sha256, reading.rows)
+    entry = imports.add(
+        home.journal, reading.sha256, reading.name, reading.options.model_dump(), reading.report.model_dump()
+    )
+    with home.warehouse.write() as db:
+        staging.stage(db, entry, sources.rows_of(home, entry.sha256))
+    return entry
+
+
+def load_again(home: Home, entry: Import, rows: Path, say: Say) -> None:
+    """Stage the stored rows of an import that the journal has and the warehouse lacks."""
+    say(f"Loading import {entry.id} ({entry.name}) from the sources")
+    if not sources.is_redacted(home, entry.sha256) and not sources.whole_copy(home, entry.sha256):
+        say(f"Warning: the copy of import {entry.id} ({entry.name}) is missing or damaged. Its rows are whole.")
+    if forgotten.load(home.journal).digests:  # a source from a backup may hold their rows again
+        stored, rows = rows, home.scratch / "again.parquet"
+        write_rows(home, parsed_rows.read(stored), rows, say)
+    with home.warehouse.write() as db:
+        staging.stage(db, entry, rows)
+
+
+def write_rows(home: Home, rows: Iterable[Parsed], target: Path, say: Say) -> int:
+    """Write the rows as Parquet, and return how many were left out because their author is to be forgotten."""
+    people = forgotten.load(home.journal)
+    progress = Progress(say, "rows read")
+    left_out = 0
+
+    def kept() -> Iterator[Parsed]:
+        nonlocal left_out
+        for row in rows:
+            progress.advance(1 if isinstance(row, Tweet | RejectedRow) else len(row))
+            if isinstance(row, Tweet | RejectedRow) and people.wrote(row):
+                left_out += 1
+            else:
+                yield row
+
+    parsed_rows.write(target, kept())
+    return left_out
+
+
+def _known_ids(home: Home) -> Iterator[str]:
+    with home.warehouse.read() as db:
+        yield from staging.known_ids(db)

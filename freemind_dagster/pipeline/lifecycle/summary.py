@@ -1,0 +1,40 @@
+"""What a run has done, from its tally and the tables."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from freemind_dagster.domain.results import Summary
+from freemind_dagster.domain.trace import Status
+from freemind_dagster.pipeline.run import Run
+from freemind_dagster.storage.journal.imports import Import
+from freemind_dagster.storage.queries import counts
+from freemind_dagster.storage.warehouse import changes, staging
+from freemind_dagster.storage.warehouse.steps import labels
+
+
+def summarise(run: Run, imported: Sequence[Import]) -> Summary:
+    with run.home.warehouse.read() as db:
+        loaded = staging.loaded_imports(db)
+        statuses = counts.status_counts(db)
+        left_alone, stale = labels.left_alone(db, run.labeller.name)
+        waiting = len(changes.changed_days(db))
+    clean, duplicates, rejected = (
+        sum(loaded[entry.id][column] for entry in imported) for column in ("tweets", "duplicates", "rejected")
+    )
+    return Summary(
+        rows_read=clean + rejected,
+        duplicates=duplicates,
+        rejected=rejected,
+        days=run.tally["days"],
+        labelled=run.tally["labelled"],
+        labelled_by_rule=run.tally["labelled_by_rule"],
+        restored=run.tally["restored_utile"],
+        model=run.labeller.model,
+        usage=dict(run.labeller.usage()),
+        left_alone=left_alone,
+        stale=stale,
+        waiting_days=waiting,
+        statuses={status: statuses.get(status, 0) for status in get_args(Status)},
+        published=run.published,
+        results=run.home.published if run.home.published.exists() else None,
+    )

@@ -1,0 +1,1 @@
+"""One module for each asset, named after it: days in, table written."""

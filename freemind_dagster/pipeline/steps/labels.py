@@ -1,0 +1,150 @@
+"""The agents' steps: find who needs a label, ask the labeller, and store its answers as they come."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from freemind_dagster.agents.interface import Sampling
+from freemind_dagster.agents.local import LocalLabeller
+from freemind_dagster.domain.answers import LEAST_PROBABILITY, Answer, Question
+from freemind_dagster.domain.days import Days
+from freemind_dagster.domain.flow import LABEL_STEP
+from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label, Value
+from freemind_dagster.domain.progress import Progress, counted
+from freemind_dagster.pipeline.run import Run
+from freemind_dagster.pipeline.steps import built_in_labels
+from freemind_dagster.storage import parsed_rows
+from freemind_dagster.storage.journal import paid_labels
+from freemind_dagster.storage.rows import Row
+from freemind_dagster.storage.warehouse import changes
+from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.steps import labels as stored
+
+_STORE_EVERY_TWEETS = 40_000
+_STORE_EVERY_SECONDS = 60
+
+
+def label_tweets(run: Run, days: Days, labels: Sequence[Label]) -> None:
+    """Fill the tables of `labels`: some of A1 to A4, or A5 alone."""
+    agents = ", ".join(AGENT[label] for label in labels)
+    questions = run.home.scratch / "questions.parquet"
+    with run.home.warehouse.write() as db:
+        for label in labels:
+            changes.step_started(db, LABEL_STEP[label], days)
+            _count(
+                run,
+                "labelled_by_rule",
+                stored.label_operator_replies(db, label, days, run.settings.accounts, run.run_id),
+            )
+            _restore_paid(run, db, label, days)
+        early = built_in_labels.store_early_scores(run, db) if "score_gravite" in labels else 0
+        groups = stored.export_questions(db, questions, labels, days, run.labeller.name, run.relabel)
+    total = sum(groups.values())
+    run.say(f"{agents}: {counted(early + total, 'tweet')} to label with {run.labeller.model}")
+    if FIRST_LABELS in groups and isinstance(run.labeller, Sampling):
+        run.labeller.prepare(
+            lambda: map(question_of, _needing(questions, FIRST_LABELS)), run.say, Progress(run.say, "Sample").advance
+        )
+    progress = Progress(run.say, agents, total)
+    for needs in groups:
+        if isinstance(run.labeller, LocalLabeller):
+            built_in_labels.label(run, run.labeller.saved, questions, needs, groups[needs], progress)
+        else:
+            _ask(run, questions, needs, progress)
+    _count(run, "labelled", early + total)
+    with run.home.warehouse.write() as db:
+        for label in labels:
+            changes.step_done(db, LABEL_STEP[label], days)
+
+
+def ask_first_agents(run: Run, days: Days) -> None:
+    label_tweets(run, days, FIRST_LABELS)
+
+
+def score_gravity(run: Run, days: Days) -> None:
+    label_tweets(run, days, ["score_gravite"])
+
+
+def _count(run: Run, what: str, tweets: int) -> None:
+    """The same tweets go through several agents, and count once."""
+    run.tally[what] = max(run.tally[what], tweets)
+
+
+def _restore_paid(run: Run, db: Db, label: Label, days: Days) -> None:
+    """After a rebuild, a tweet gets back the label that was paid for, whatever today's back end."""
+    if not paid_labels.any_paid(run.home.journal):
+        return
+    for day_of in stored.unlabelled(db, label, days):
+        paid = paid_labels.current(run.home.journal, label, list(day_of))
+        stored.store(db, label, [row | {"day": day_of[tweet]} for tweet, row in paid.items()])
+        run.tally[f"restored_{label}"] += len(paid)
+
+
+def _needing(file: Path, labels: tuple[Label, ...]) -> Iterator[Row]:
+    return (row for row in parsed_rows.read_records(file) if tuple(row["needs"]) == labels)
+
+
+def _ask(run: Run, file: Path, labels: tuple[Label, ...], progress: Progress) -> None:
+    asked: dict[str, Row] = {}
+
+    def questions() -> Iterator[Question]:
+        for row in _needing(file, labels):
+            asked[row["id"]] = {"id": row["id"], "day": row["day"], "input_hash": row["input_hash"]}
+            yield question_of(row)
+
+    rows: dict[Label, list[Row]] = {label: [] for label in labels}
+    stored_at = time.monotonic()
+    try:
+        with closing(run.labeller.answer(questions(), labels)) as answered:
+            for question, answers in answered:
+                tweet = asked.pop(question.id)
+                for label in labels:
+                    rows[label].append(tweet | _columns(run, label, answers[label]))
+                progress.advance()
+                if len(rows[labels[0]]) >= _STORE_EVERY_TWEETS or time.monotonic() - stored_at > _STORE_EVERY_SECONDS:
+                    full, rows = rows, {label: [] for label in labels}
+                    _store(run, full)
+                    stored_at = time.monotonic()
+    finally:
+        _store(run, rows)
+
+
+def question_of(row: Row) -> Question:
+    known: dict[Label, Value | None] = {label: row[label] for label in FIRST_LABELS if label in row}
+    return Question(row["id"], row["full_text"], row["ctx_before"], row["ctx_after"], row["ctx_refs"], known)
+
+
+def _columns(run: Run, label: Label, answer: Answer) -> Row:
+    return {
+        label: answer.value,
+        "confidence": answer.confidence,
+        "probabilities": _likely(answer.probabilities) if answer.probabilities else None,
+        "error": answer.error,
+        "raw_answer": answer.raw,
+        "label_source": "model",
+        "labeller": run.labeller.name,
+        "llm_model": answer.model,
+        "prompt_version": run.labeller.prompt_version,
+        "run_id": run.run_id,
+    }
+
+
+def _likely(probabilities: Mapping[Value, float]) -> str:
+    return json.dumps({value: round(p, 4) for value, p in probabilities.items() if p >= LEAST_PROBABILITY})
+
+
+def _store(run: Run, rows: Mapping[Label, list[Row]]) -> None:
+    if not any(rows.values()):
+        return
+    for label, batch in rows.items():
+        run.tally["answers"] += len(batch)
+        run.tally["invalid"] += sum(row["error"] is not None for row in batch)
+        if run.labeller.costly:
+            paid_labels.add(run.home.journal, label, batch)
+        elif paid_labels.any_paid(run.home.journal):
+            paid_labels.supersede(run.home.journal, label, [row["id"] for row in batch])
+    with run.home.warehouse.write() as db:
+        for label, batch in rows.items():
+            stored.store(db, label, batch)

@@ -1,0 +1,87 @@
+"""Labelling texts that are in no home: the same agents and the same checker, with no thread and no table."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from freemind_dagster.agents.choice import choose_labeller
+from freemind_dagster.agents.interface import Labeller, Sampling
+from freemind_dagster.domain.answers import Answer, Question, counted_in_confidence
+from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label
+from freemind_dagster.domain.progress import Progress, Say
+from freemind_dagster.domain.results import LabelledText
+from freemind_dagster.domain.trace import InvalidOutput
+from freemind_dagster.domain.tweet import Accounts
+from freemind_dagster.ingest.notes import is_damaged
+from freemind_dagster.pipeline.distributed import connecting
+from freemind_dagster.rules.checker import check
+from freemind_dagster.rules.facts import facts_of
+from freemind_dagster.settings import Settings
+from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal.database import Journal
+
+_Answers = dict[str, dict[Label, Answer]]
+
+
+def label_texts(settings: Settings, texts: Sequence[str], say: Say, answers: Path | None) -> list[LabelledText]:
+    """A home only lends its trained model and its reviews. An LLM's answers go in a journal of their own, `answers`."""
+    # Equal texts are one question, named by the rank of the first.
+    questions: dict[str, Question] = {}
+    for rank, text in enumerate(texts, start=1):
+        _require_text(rank, text)
+        questions.setdefault(text, Question(str(rank), str(text)))
+    connecting.check_available(settings)
+    with TemporaryDirectory(prefix="freemind-label-") as folder:
+        labeller = choose_labeller(
+            settings,
+            Home(settings.home),
+            connect=partial(connecting.connect, settings, say),
+            journal=Journal(answers or Path(folder, "answers.sqlite")),
+        )
+        given = _ask_every_agent(labeller, list(questions.values()), say) if questions else {}
+    accounts = settings.accounts
+    results = {text: _checked(question, given[question.id], accounts) for text, question in questions.items()}
+    return [results[text] for text in texts]
+
+
+def _require_text(rank: int, text: object) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"Text {rank} is {text!r:.40}, not a string. Leave it out, or replace it with one.")
+    if is_damaged(text):
+        raise InputError(f"Text {rank} holds bytes that are not whole characters. Give it in UTF-8.")
+
+
+def _ask_every_agent(labeller: Labeller, questions: Sequence[Question], say: Say) -> _Answers:
+    given: _Answers = {question.id: {} for question in questions}
+
+    def ask(asked: Sequence[Question], labels: Sequence[Label]) -> None:
+        progress = Progress(say, ", ".join(AGENT[label] for label in labels), len(asked))
+        with closing(labeller.answer(asked, labels)) as answered:
+            for question, answers in answered:
+                # The probabilities of every value would take most of the memory.
+                given[question.id] |= {label: replace(one, probabilities=None) for label, one in answers.items()}
+                progress.advance()
+
+    if isinstance(labeller, Sampling):
+        labeller.prepare(lambda: questions, say, Progress(say, "Sample").advance)
+    ask(questions, FIRST_LABELS)
+    informed = [replace(one, known={label: a.value for label, a in given[one.id].items()}) for one in questions]
+    ask(informed, ["score_gravite"])
+    return given
+
+
+def _checked(question: Question, answers: Mapping[Label, Answer], accounts: Accounts) -> LabelledText:
+    values = {
+        label: one.value if one.error is None else InvalidOutput(error=one.error, raw=one.raw)
+        for label, one in answers.items()
+    }
+    verdict = check(values, facts_of(accounts, full_text=question.full_text))
+    counted = [answers[label].confidence for label in counted_in_confidence(verdict.labels["utile"])]
+    confidence = None if None in counted else min(one for one in counted if one is not None)
+    labels: dict[str, Any] = {str(label): value for label, value in verdict.labels.items()}
+    return LabelledText(question.full_text, **labels, confidence=confidence, checker_status=verdict.status)

@@ -1,1 +1,0 @@
-"""Statistics, evaluation, briefs and exports."""

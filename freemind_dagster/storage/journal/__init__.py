@@ -1,0 +1,1 @@
+"""What can't be recomputed, one module for each kind of record."""

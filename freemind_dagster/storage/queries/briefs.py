@@ -1,0 +1,95 @@
+"""What a brief is extracted from, and what it is validated against."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import Literal
+
+from freemind_dagster.domain.days import Days
+from freemind_dagster.domain.flags import FLAGS
+from freemind_dagster.domain.labels import VALUES
+from freemind_dagster.storage.queries.customers import CUSTOMERS, GRAVE, URGENCY
+from freemind_dagster.storage.rows import Row
+from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
+from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
+
+Unit = Literal["day", "week"]
+
+DOUBTFUL = 0.4
+_QUOTES = 3
+_PERIOD = "date_trunc($unit, day)::DATE"
+
+_COUNTED = {
+    "useful": "utile",
+    "grave": f"score_gravite >= {GRAVE}",
+    "answered": "delay IS NOT NULL",
+    "answered_24h": "delay <= 1440",
+    "redirected": "reply_kind = 'redirect'",
+    "grave_unanswered": f"score_gravite >= {GRAVE} AND delay IS NULL",
+    "doubtful": f"checker_status = 'fail' OR confidence < {DOUBTFUL}",
+    **{f"type_{kind}": f"utile AND type_probleme = '{kind}'" for kind in VALUES["type_probleme"]},
+    **{f"flag_{flag}": f"list_contains(flags, '{flag}')" for flag in FLAGS},
+}
+NO_TWEET: Row = {"tweets": 0, "authors": 0, "median_delay": None, "hours": {}, **dict.fromkeys(_COUNTED, 0)}
+
+
+def figures(db: Db, days: Days, unit: Unit) -> dict[date, Row]:
+    """By each period's first day. A period with no customer tweet is left out."""
+    rows = db.rows(
+        f"""SELECT {_PERIOD} AS period, count(*) AS tweets, count(DISTINCT author) AS authors,
+                   median(delay) AS median_delay, histogram(hour(created_at)) AS hours,
+                   {", ".join(f"count(*) FILTER ({test}) AS {name}" for name, test in _COUNTED.items())}
+            FROM {CUSTOMERS} WHERE day {IN_DAYS} GROUP BY period""",
+        days=days,
+        unit=unit,
+    )
+    return {row.pop("period"): row for row in rows}
+
+
+def urgent_tweets(db: Db, days: Days, unit: Unit) -> list[Row]:
+    """Each period's most urgent tweets, one for an author."""
+    order = f"{URGENCY}, created_at, id"
+    return db.rows(
+        f"""WITH candidates AS (
+                SELECT {_PERIOD} AS period, id, created_at, score_gravite, flags, first_reply_at, reply_kind
+                FROM {CUSTOMERS}
+                WHERE day {IN_DAYS} AND (score_gravite > 0 OR flags <> [])
+                QUALIFY row_number() OVER (PARTITION BY period, author ORDER BY {order}) = 1
+            ),
+            chosen AS (FROM candidates QUALIFY row_number() OVER (PARTITION BY period ORDER BY {order}) <= {_QUOTES})
+            FROM chosen JOIN (SELECT id, full_text FROM tweets_enriched) USING (id) ORDER BY period, {order}""",
+        days=days,
+        unit=unit,
+    )
+
+
+# Validation starts again from the imported tweets, and takes only labels, flags and kinds from `tweets_enriched`.
+_IMPORTED = f"""(
+    SELECT t.id, t.day, t.created_at, t.in_reply_to, t.author, e.* EXCLUDE (id)
+    FROM (SELECT *, {HANDLE_KEY} AS author FROM deduped_tweets) t
+    JOIN (SELECT id, author_kind, utile, type_probleme, score_gravite, flags, reply_kind, checker_status, confidence
+          FROM tweets_enriched) e USING (id))"""
+
+
+def imported_tweets(db: Db, days: Days) -> Iterator[Row]:
+    """These days' customer tweets, by day, with times as seconds since 1970."""
+    table = db.arrow(
+        f"""SELECT t.* EXCLUDE (created_at, in_reply_to, author_kind), epoch(t.created_at) AS posted,
+                   hour(t.created_at) AS hour, replied
+            FROM {_IMPORTED} t
+            LEFT JOIN (SELECT in_reply_to, epoch(min(created_at)) AS replied FROM {_IMPORTED}
+                       WHERE author_kind = 'operator' GROUP BY in_reply_to) r ON r.in_reply_to = t.id
+            WHERE t.author_kind = 'customer' AND t.day {IN_DAYS} ORDER BY t.day""",
+        days=days,
+    )
+    for batch in table.to_batches(20_000):
+        yield from batch.to_pylist()
+
+
+def imported_per_day(db: Db) -> dict[date, int]:
+    rows = db.rows(f"SELECT day, count(*) AS n FROM {_IMPORTED} WHERE author_kind = 'customer' GROUP BY day")
+    return {row["day"]: row["n"] for row in rows}
+
+
+def imported_texts(db: Db, ids: Sequence[str]) -> dict[str, str]:
+    rows = db.rows("SELECT id, full_text FROM deduped_tweets WHERE id IN (SELECT unnest($ids::VARCHAR[]))", ids=ids)
+    return {row["id"]: row["full_text"] for row in rows}

@@ -1,0 +1,109 @@
+"""The tables as people expect them: `tweets_enriched` shows a decision before any run has copied it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import date
+
+from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
+from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal import reviews
+from freemind_dagster.storage.queries import published_tables
+from freemind_dagster.storage.warehouse import journal_copies
+from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.database import WarehouseBusy
+from freemind_dagster.storage.warehouse.steps.labels import joined
+from freemind_dagster.storage.warehouse.steps.tweets_enriched import MACHINE_CONFIDENCE, REVIEW_TRACE
+from freemind_dagster.storage.warehouse.tables import ENRICHED, REVIEWS
+
+_SECONDS_TO_WAIT = 2
+_DECIDED = (*LABELS, "checker_status", "a2a_trace", "confidence", "label_source")
+
+_STANDING = f"""
+SELECT r.id, {", ".join(f"r.{label}" for label in LABELS)}, 'ok' AS checker_status,
+       json_merge_patch(k.a2a_trace, {REVIEW_TRACE}) AS a2a_trace, 1::DOUBLE AS confidence, r.label_source
+FROM latest_reviews r JOIN checked_labels k ON k.id = r.id WHERE r.utile IS NOT NULL
+"""
+_TAKEN_BACK = f"""
+SELECT t.id, {", ".join(f"t.{label}" for label in LABELS)}, t.checker_status, t.a2a_trace,
+       {MACHINE_CONFIDENCE}, l_utile.label_source
+FROM latest_reviews r JOIN checked_labels t ON t.id = r.id {joined(FIRST_LABELS)} WHERE r.utile IS NULL
+"""
+
+
+@contextmanager
+def read(home: Home) -> Iterator[Db]:
+    """The warehouse or, while a long step holds it, the published file.
+
+    Newer decisions are laid over `tweets_enriched` by a temporary view of that name, which `Db.batches` doesn't see.
+    """
+    with ExitStack() as stack:
+        if db := _warehouse(home, stack):
+            # A run copies decisions first, and applies them many steps later.
+            behind = db.value("SELECT EXISTS (FROM pending_steps WHERE step = $step)", step=ENRICHED.name)
+        else:
+            db, behind = stack.enter_context(published_tables.published(home)), True
+        if _load_latest(db, home, after=0 if behind else journal_copies.last_copied(db)):
+            _overlay(db)
+        yield db
+
+
+def has_tweets(home: Home) -> bool:
+    if not home.warehouse.exists() and not home.published.exists():
+        return False
+    with ExitStack() as stack:
+        db = _warehouse(home, stack) or stack.enter_context(published_tables.published(home))
+        return bool(db.value("SELECT EXISTS (FROM tweets_enriched)"))
+
+
+def version(home: Home) -> str:
+    """Changes when a run has written or published tables, but not with a decision."""
+    return " ".join(
+        f"{file}:{file.stat().st_mtime_ns}" for file in (home.warehouse.path, home.published) if file.exists()
+    )
+
+
+def unpublished_days(home: Home) -> list[date]:
+    """The days of the tweets whose last decision `freemind.duckdb` doesn't show."""
+    if not home.published.exists():
+        return []
+    with published_tables.published(home) as db:
+        _load_latest(db, home, after=0)
+        return db.column(
+            """SELECT DISTINCT day FROM tweets_enriched e JOIN latest_reviews r USING (id)
+               WHERE (a2a_trace ->> '$.review.decided_at')::TIMESTAMPTZ
+                     IS DISTINCT FROM if(r.utile IS NULL, NULL, r.decided_at) ORDER BY day"""
+        )
+
+
+def _warehouse(home: Home, stack: ExitStack) -> Db | None:
+    if not home.warehouse.exists():
+        return None
+    has_fallback = home.published.exists()
+    warehouse = replace(home.warehouse, patience=_SECONDS_TO_WAIT) if has_fallback else home.warehouse
+    try:
+        return stack.enter_context(warehouse.read())
+    except WarehouseBusy:
+        if has_fallback:
+            return None
+        raise
+
+
+def _load_latest(db: Db, home: Home, after: int) -> bool:
+    latest = {row["id"]: row for row in reviews.since(home.journal, after)}
+    table = replace(REVIEWS, name="latest_reviews")
+    db.execute(table.ddl.replace("CREATE", "CREATE TEMP", 1))
+    if latest:
+        db.insert(table, list(latest.values()))
+    return bool(latest)
+
+
+def _overlay(db: Db) -> None:
+    db.execute(f"CREATE TEMP TABLE decided AS {_STANDING}")
+    if db.value("SELECT EXISTS (FROM latest_reviews WHERE utile IS NULL)"):
+        db.execute(f"INSERT INTO decided {_TAKEN_BACK}")
+    columns = ", ".join(f"if(d.id IS NULL, e.{name}, d.{name}) AS {name}" for name in _DECIDED)
+    db.execute(
+        f"""CREATE TEMP VIEW tweets_enriched AS SELECT e.* REPLACE ({columns})
+            FROM "{db.value("SELECT current_database()")}".main.tweets_enriched e LEFT JOIN decided d ON d.id = e.id"""
+    )

@@ -1,0 +1,116 @@
+"""Which tweets to show or export. The same names serve in the dashboard's URL and as `freemind export`'s options."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.labels import Categorie, LabelSource, Score, Sentiment, TypeProbleme
+from freemind_dagster.domain.trace import Status
+from freemind_dagster.domain.tweet import handle_key
+from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
+
+Params = dict[str, str]
+_Text = Annotated[str, Field(max_length=200)]
+
+LISTS = ("author_kind", "categorie", "type_probleme", "sentiment", "checker_status", "label_source")
+_CONDITIONS = {
+    "first": "day >= $first",
+    "last": "day <= $last",
+    "last_days": "day > (SELECT max(day) FROM daily_stats) - $last_days::INTEGER",
+    "author": f"{HANDLE_KEY} = $author",
+    "utile": "utile = $utile",
+    "min_gravite": "score_gravite >= $min_gravite",
+    "max_gravite": "score_gravite <= $max_gravite",
+    **{name: f"list_contains(${name}::VARCHAR[], {name})" for name in LISTS},
+}
+
+_TERM = re.compile(r'"([^"]+)"|(\S+)')
+_ALIKE = ("aàâäá", "cç", "eéèêë", "iîïí", "oôöó", "uùûüú", "yÿ", "'’")
+# How an export may write what somebody types.
+_WRITTEN = {
+    **{letter: f"[{group}]" for group in _ALIKE for letter in group},
+    **{"&": "&(?:amp;)?", "<": "(?:<|&lt;)", ">": "(?:>|&gt;)", " ": r"(?:[\s\x{a0}\x{202f}]|\\n)+"},
+}
+
+
+class Filters(BaseModel):
+    """Every filter that is set must hold. A list matches any of its values."""
+
+    model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True)
+
+    first: date | None = Field(None, validation_alias="from", serialization_alias="from")
+    last: date | None = Field(None, validation_alias="to", serialization_alias="to")
+    last_days: int | None = Field(None, ge=1, le=36_500)
+    author: _Text | None = None
+    author_kind: tuple[Literal["customer", "operator", "incident"], ...] = ()
+    utile: bool | None = None
+    categorie: tuple[Categorie, ...] = ()
+    type_probleme: tuple[TypeProbleme, ...] = ()
+    sentiment: tuple[Sentiment, ...] = ()
+    min_gravite: Score | None = None
+    max_gravite: Score | None = None
+    checker_status: tuple[Status, ...] = ()
+    label_source: tuple[LabelSource, ...] = ()
+    search: _Text | None = None
+
+    @classmethod
+    def parse(cls, params: Mapping[str, str]) -> Self:
+        """From text, with lists separated by commas. Names that are no filter are passed over."""
+        given = {name: text.strip() for name, text in params.items() if text.strip()}
+        lists = {name: _split(given[name]) for name in LISTS if name in given}
+        try:
+            filters = cls.model_validate(given | lists)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise BadFilter(str(problem["loc"][0]), f"{problem['input']!r}: {problem['msg']}") from None
+        if filters.first and filters.last and filters.first > filters.last:
+            raise BadFilter("from" if "from" in given else "first", f"{filters.first} is after {filters.last}")
+        if None not in (low := filters.min_gravite, high := filters.max_gravite) and (low or 0) > (high or 0):
+            raise BadFilter("min_gravite", f"{low} is above the maximum, {high}")
+        return filters
+
+    def params(self) -> Params:
+        return {name: as_param(value) for name, value in self.model_dump(exclude_defaults=True).items()}
+
+    def where(self) -> tuple[str, dict[str, Any]]:
+        """A condition on `tweets_enriched`, and its parameters."""
+        values = {name: value for name in _CONDITIONS if (value := getattr(self, name)) not in (None, ())}
+        conditions = [_CONDITIONS[name] for name in values]
+        if self.author:
+            values["author"] = handle_key(self.author)
+        for number, (phrase, word) in enumerate(_TERM.findall(self.search or "")):
+            found = f"regexp_matches(full_text, $term{number})"
+            values[f"term{number}"] = _pattern(phrase or word)
+            if word.isdigit():
+                found, values[f"id{number}"] = f"({found} OR id = $id{number})", word
+            conditions.append(found)
+        return " AND ".join(conditions) or "true", values
+
+
+class BadFilter(InputError):
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(f"--{name.replace('_', '-')} {cause}.")
+        self.name = name
+
+
+def as_param(value: object) -> str:
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return ",".join(sorted(value))
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _split(text: str) -> list[str]:
+    return list(dict.fromkeys(text.replace(",", " ").split()))
+
+
+def _pattern(term: str) -> str:
+    """Ignores case and accents without decoding each tweet, which would be several times slower."""
+    letters = unicodedata.normalize("NFC", " ".join(term.split()))
+    pattern = "".join(_WRITTEN.get(letter.lower()) or f"\\x{{{ord(letter):x}}}" for letter in letters)
+    # The n of an escaped line break starts no word.
+    return "(?i)" + (r"(?:^|[^\\])" if letters[:1] in ("n", "N") else "") + pattern

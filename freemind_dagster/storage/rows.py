@@ -1,0 +1,5 @@
+"""What every query gives."""
+
+from typing import Any
+
+Row = dict[str, Any]

@@ -1,0 +1,1 @@
+"""The tables: their declarations, their migrations, each step's SQL, and publishing."""

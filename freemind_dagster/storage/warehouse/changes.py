@@ -1,0 +1,68 @@
+"""Which days have changed, and which steps each still needs. Only publishing clears a day."""
+
+from datetime import date
+
+from freemind_dagster.domain.days import Days
+from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM, ancestors, descendants
+from freemind_dagster.storage.warehouse import meta
+from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
+
+# Every imported tweet once, whether or not its day has been materialised yet.
+KNOWN_TWEETS = "(SELECT * FROM (FROM raw_tweets UNION ALL FROM staged_tweets) WHERE NOT is_duplicate)"
+UNFINISHED_DAYS = f"(SELECT day FROM pending_steps WHERE step <> '{PUBLISHED}')"
+
+
+def known_days(db: Db) -> list[date]:
+    return db.column("SELECT day FROM raw_tweets UNION SELECT day FROM staged_tweets ORDER BY day")
+
+
+def changed_days(db: Db) -> list[date]:
+    return db.column("SELECT DISTINCT day FROM pending_steps ORDER BY day")
+
+
+def pending_days(db: Db, step: str) -> list[date]:
+    return db.column("SELECT day FROM pending_steps WHERE step = $step ORDER BY day", step=step)
+
+
+def mark_changed(db: Db, days: Days) -> None:
+    _add(db, days, set(UPSTREAM))
+
+
+def step_started(db: Db, step: str, days: Days) -> None:
+    """What follows a step must run again after it, even if the step was started by hand on an unchanged day."""
+    _add(db, days, {step, *descendants(step)})
+
+
+def step_done(db: Db, step: str, days: Days) -> None:
+    """A step that ran ahead of its inputs stays pending."""
+    db.execute(
+        f"""DELETE FROM pending_steps WHERE step = $step AND day {IN_DAYS}
+            AND day NOT IN (SELECT day FROM pending_steps WHERE list_contains($earlier::VARCHAR[], step))""",
+        step=step,
+        days=days,
+        earlier=sorted(ancestors(step)),
+    )
+
+
+def mark_unpublished(db: Db) -> None:
+    """For a change that belongs to no day, such as a file whose rows were all rejected."""
+    meta.write(db, "unpublished", "true")
+
+
+def is_unpublished(db: Db) -> bool:
+    return meta.read(db, "unpublished") is not None
+
+
+def mark_published(db: Db) -> None:
+    db.execute(f"DELETE FROM pending_steps WHERE day NOT IN {UNFINISHED_DAYS}")
+    meta.write(db, "unpublished", None)
+
+
+def _add(db: Db, days: Days, steps: set[str]) -> None:
+    db.execute(
+        """INSERT INTO pending_steps
+           SELECT day, step FROM unnest($days::DATE[]) d(day), unnest($steps::VARCHAR[]) s(step)
+           EXCEPT FROM pending_steps""",
+        days=days,
+        steps=sorted(steps),
+    )

@@ -1,0 +1,116 @@
+"""Publishing: a checked copy of the warehouse is renamed over `freemind.duckdb`."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import BinaryIO
+
+import duckdb
+
+from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.storage import files
+from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal import publications
+from freemind_dagster.storage.warehouse import invariants, meta
+from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.database import Warehouse
+from freemind_dagster.storage.warehouse.schema import literal
+from freemind_dagster.storage.warehouse.tables import TABLES
+
+# DuckDB rewrites one of its three 4 KiB headers at every checkpoint, so any saved change shows in them.
+_HEADERS = 3 * 4096
+
+
+def publish(home: Home) -> Path | None:
+    """Returns where the previous file was kept, if somebody had changed it or still could."""
+    copy = Warehouse(home.scratch / home.published.name)
+    home.warehouse.checkpoint()
+    shutil.copyfile(home.warehouse.path, copy.path)
+    with copy.write() as db:
+        if faults := invariants.faults(db):
+            raise FreeMindError(
+                f"Nothing was published, because blocking checks fail: {'; '.join(faults)}. "
+                "Run `freemind rebuild` to make the tables again from the sources and the journal."
+            )
+        _dress(db)
+    copy.checkpoint()
+    with copy.path.open("rb") as file:
+        publications.add(home.journal, _fingerprint(file))
+    _return_stray_log(home)
+    with _previous(home) as worth_keeping:
+        kept = _keep(home) if worth_keeping else None
+        files.move(copy.path, home.published)
+    return kept
+
+
+def is_readable(home: Home) -> bool:
+    return home.published.exists() and not has_stray_log(home)
+
+
+def has_stray_log(home: Home) -> bool:
+    """A connection to an earlier version still writes its log under this name, and DuckDB then refuses the file."""
+    if not files.wal_of(home.published).exists():
+        return False
+    try:
+        duckdb.connect(home.published, read_only=True).close()
+    except duckdb.Error as error:
+        return "WAL" in str(error)
+    return False
+
+
+def _return_stray_log(home: Home) -> None:
+    """It belongs to the version that was last kept for being open."""
+    versions = sorted(home.kept.glob("*.duckdb"))
+    if versions and has_stray_log(home) and not files.wal_of(versions[-1]).exists():
+        shutil.move(files.wal_of(home.published), files.wal_of(versions[-1]))
+
+
+def _dress(db: Db) -> None:
+    meta.write(db, "unpublished", None)
+    for table in TABLES.values():
+        if not table.published:
+            db.execute(f"DROP TABLE {table.name}")
+            continue
+        db.execute(f"COMMENT ON TABLE {table.name} IS {literal(table.description)}")
+    # Only in the copy: in the warehouse, an index would slow every write down and serve no query.
+    db.execute("CREATE INDEX tweets_enriched_labels ON tweets_enriched (categorie, sentiment, type_probleme)")
+
+
+def _fingerprint(file: BinaryIO) -> str:
+    return f"{os.fstat(file.fileno()).st_size}:{hashlib.sha256(file.read(_HEADERS)).hexdigest()}"
+
+
+@contextmanager
+def _previous(home: Home) -> Iterator[bool]:
+    """Say whether the published file holds somebody's work, and keep new writers out until it is replaced."""
+    has_log = files.wal_of(home.published).exists
+    if not home.published.exists():
+        yield has_log()
+        return
+    with home.published.open("rb") as file:
+        try:
+            fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            open_for_writing = True  # whatever that connection saves later goes to this file
+        else:
+            open_for_writing = False
+        yield open_for_writing or not publications.has(home.journal, _fingerprint(file)) or has_log()
+
+
+def _keep(home: Home) -> Path:
+    home.kept.mkdir(exist_ok=True)
+    target = home.kept / f"{datetime.now(UTC):%Y%m%dT%H%M%S-%fZ}.duckdb"
+    if home.published.exists():
+        try:
+            # A second name rather than a move, so that readers find a file at every moment.
+            target.hardlink_to(home.published.resolve())
+        except OSError:
+            shutil.move(home.published, target)
+    if files.wal_of(home.published).exists():
+        shutil.move(files.wal_of(home.published), files.wal_of(target))
+    return target

@@ -1,0 +1,79 @@
+"""A run's days in slices of bounded size, so that a step's memory doesn't grow with the run."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import date
+from math import ceil
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from freemind_dagster.domain.days import Days
+from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
+from freemind_dagster.storage.warehouse.schema import Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# About what DuckDB can sort in memory while it compresses the slice before. It is 80,000 usual tweets.
+BYTES = 120_000_000
+
+# A text comes back in other tweets' context, and a row has some 800 bytes more of labels and trace.
+_ROW_BYTES = """800 + 4 * strlen(full_text)
+    + coalesce(strlen(media), 0) + coalesce(strlen(metadata), 0) + coalesce(strlen(extra), 0)"""
+
+# For a table with `id` and `day`, in a query that is given a slice as its parameters.
+IN_SLICE = f"{ON_DAYS} AND ($parts = 1 OR hash(id) % $parts::UBIGINT = $part)"
+
+
+class Slice(TypedDict):
+    """Several whole days, or one of the parts of a day that is too large."""
+
+    days: Days
+    part: int
+    parts: int
+
+
+def sliced(table: Table) -> str:
+    """Narrowing each side of a join keeps its cost to that of the slice, however large the table."""
+    return f"(FROM {table.name} WHERE {IN_SLICE})"
+
+
+def slices(db: Db, days: Days) -> Iterator[Slice]:
+    """In date order, which keeps a day's rows together on disk, and lets a later query skip the other days."""
+    sizes = db.rows(
+        f"SELECT day, sum({_ROW_BYTES}) AS bytes FROM deduped_tweets WHERE {ON_DAYS} GROUP BY 1 ORDER BY 1", days=days
+    )
+    group: list[date] = []
+    size = 0
+    for day in sizes:
+        if group and size + day["bytes"] > BYTES:
+            yield from _parts(group, size)
+            group, size = [], 0
+        group.append(day["day"])
+        size += day["bytes"]
+    yield from _parts(group, size)
+
+
+def _parts(days: Days, size: int) -> list[Slice]:
+    parts = ceil(size / BYTES)
+    return [Slice(days=days, part=part, parts=parts) for part in range(parts)]
+
+
+def results(db: Db, select: str, days: Days) -> Iterator["pa.Table"]:
+    """Each slice's rows, the next being fetched on another core meanwhile. The query sees only what is committed."""
+    with closing(db.connection.cursor()) as cursor, ThreadPoolExecutor(1) as other_core:
+        reader, previous = Db(cursor), None
+        for piece in slices(db, days):
+            current = other_core.submit(reader.arrow, select, **piece)
+            if previous:
+                yield previous.result()
+            previous = current
+        if previous:
+            yield previous.result()
+
+
+def replace(db: Db, table: Table, select: str, days: Days, **parameters: Any) -> None:
+    """Fill these days of a table again, with a query that gives one slice."""
+    db.clear_days(table, days)
+    for piece in slices(db, days):
+        db.execute(f"INSERT INTO {table.name} BY NAME {select}", **piece, **parameters)

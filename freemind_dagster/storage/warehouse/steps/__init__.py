@@ -1,0 +1,1 @@
+"""The SQL that fills each table, in a module named after it."""

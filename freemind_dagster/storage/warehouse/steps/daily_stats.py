@@ -1,0 +1,48 @@
+"""The SQL of `daily_stats`, and the same figures over several days."""
+
+from freemind_dagster.domain.days import Days
+from freemind_dagster.storage.rows import Row
+from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
+from freemind_dagster.storage.warehouse.tables import DAILY_STATS
+
+_ENGAGEMENT = "list_sum([favorite_count, retweet_count, reply_count, quote_count])"
+_FIGURES = f"""
+    count(*) AS tweets, count(DISTINCT lower(screen_name)) AS authors, count(in_reply_to) AS replies,
+    count(*) FILTER (retweeted_status IS NOT NULL OR starts_with(full_text, 'RT @')) AS retweets,
+    count(quoted_status) AS quotes,
+    replies / tweets AS reply_share, retweets / tweets AS retweet_share, quotes / tweets AS quote_share,
+    quantile_cont({_ENGAGEMENT}::DOUBLE, 0.25) AS engagement_q1,
+    quantile_cont({_ENGAGEMENT}::DOUBLE, 0.5) AS engagement_median,
+    quantile_cont({_ENGAGEMENT}::DOUBLE, 0.75) AS engagement_q3"""
+_AUTHOR = "min(screen_name) AS screen_name, count(*) AS tweets"
+_TWEETS = f"deduped_tweets WHERE day {IN_DAYS}"
+
+_DAILY = f"""
+WITH figures AS (SELECT day, {_FIGURES} FROM {_TWEETS} GROUP BY day),
+authors AS (SELECT day, {_AUTHOR} FROM {_TWEETS} GROUP BY day, lower(deduped_tweets.screen_name)),
+busiest AS (
+    SELECT day, list({{screen_name: screen_name, tweets: tweets}} ORDER BY tweets DESC, screen_name)[:5] AS top_authors
+    FROM authors GROUP BY day
+)
+FROM figures JOIN busiest USING (day) ORDER BY day
+"""
+
+
+def build_daily(db: Db, days: Days) -> None:
+    db.replace_days(DAILY_STATS, _DAILY, days=days)
+
+
+def daily(db: Db) -> list[Row]:
+    return db.rows("FROM daily_stats ORDER BY day")
+
+
+def overall(db: Db, days: Days) -> Row:
+    """The figures of `daily_stats`, over these days together."""
+    return db.rows(f"SELECT {_FIGURES} FROM {_TWEETS}", days=days)[0]
+
+
+def top_authors(db: Db, days: Days) -> list[Row]:
+    return db.rows(
+        f"SELECT {_AUTHOR} FROM {_TWEETS} GROUP BY lower(deduped_tweets.screen_name) ORDER BY 2 DESC, 1 LIMIT 10",
+        days=days,
+    )

@@ -1,0 +1,76 @@
+"""Threads: each tweet's parent, replies and references, looked up over everything imported."""
+
+from collections.abc import Collection
+from datetime import date
+
+from freemind_dagster.domain.days import Days
+from freemind_dagster.storage.warehouse import slices
+from freemind_dagster.storage.warehouse.changes import KNOWN_TWEETS
+from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.tables import CONTEXT, DEDUPED
+
+REFERENCES = r"""list_concat(
+    [retweeted_status, quoted_status],
+    regexp_extract_all(url, '/status(?:es)?/(\d+)', 1),
+    CASE WHEN contains(full_text, '/status') THEN regexp_extract_all(full_text, '/status(?:es)?/(\d+)', 1) END)"""
+
+_CONTEXT = f"""
+WITH tweets AS NOT MATERIALIZED {slices.sliced(DEDUPED)},
+-- Texts are cut after the joins, which pass over most of them.
+known AS NOT MATERIALIZED (SELECT id, created_at, screen_name, in_reply_to, full_text AS text FROM {KNOWN_TWEETS}),
+-- Each reply adds a character or more, so a huge thread needs only its first few.
+first_replies AS (
+    SELECT in_reply_to AS id, left(text, $chars) AS text,
+           row_number() OVER (PARTITION BY in_reply_to ORDER BY created_at, length(known.id), known.id) AS rank
+    FROM known WHERE in_reply_to IN (SELECT id FROM tweets) AND in_reply_to <> known.id
+    QUALIFY rank <= $chars + 1
+),
+replies AS (SELECT id, string_agg(text, chr(10) ORDER BY rank) AS text FROM first_replies GROUP BY id),
+links AS (
+    SELECT id, target, min(rank) AS rank, bool_or(target = retweeted_status) AS retweeted
+    FROM (SELECT id, retweeted_status, unnest(targets) AS target, generate_subscripts(targets, 1) AS rank
+          FROM (SELECT id, retweeted_status, {REFERENCES} AS targets FROM tweets))
+    WHERE target <> id GROUP BY id, target
+),
+refs AS (
+    SELECT links.id, list(screen_name ORDER BY rank) AS authors, list(left(text, $chars) ORDER BY rank) AS texts,
+           any_value(screen_name) FILTER (retweeted) AS retweeted_author
+    FROM links JOIN known ON known.id = target GROUP BY links.id
+)
+SELECT t.id, t.day,
+       nullif(left(parent.text, $chars), '') AS ctx_before,
+       nullif(left(replies.text, $chars), '') AS ctx_after,
+       nullif(left(array_to_string(refs.texts, chr(10)), $chars), '') AS ctx_refs,
+       parent.screen_name AS parent_author, refs.retweeted_author,
+       refs.authors AS ref_authors, refs.texts AS ref_texts,
+       md5(to_json([t.full_text, ctx_before, ctx_after, ctx_refs])) AS context_hash
+FROM tweets t
+LEFT JOIN known parent ON parent.id = nullif(t.in_reply_to, t.id)
+LEFT JOIN replies ON replies.id = t.id
+LEFT JOIN refs ON refs.id = t.id
+ORDER BY t.day
+"""
+
+
+def build(db: Db, days: Days, chars: int) -> None:
+    slices.replace(db, CONTEXT, _CONTEXT, days, chars=chars)
+
+
+def _neighbours(tweets: str) -> str:
+    """The id and day of each tweet whose context shows one of `tweets`, a query for `id` and `in_reply_to`."""
+    return f"""SELECT id, day FROM (
+                   SELECT id, day, unnest(list_append({REFERENCES}, in_reply_to)) AS target FROM {KNOWN_TWEETS}
+               ) WHERE target IN (SELECT id FROM ({tweets}))
+               UNION SELECT id, day FROM {KNOWN_TWEETS} WHERE id IN (SELECT in_reply_to FROM ({tweets}))"""
+
+
+def days_touched_by(db: Db, import_id: int) -> list[date]:
+    """The days of a staged import's rows, and of every tweet whose context they change."""
+    rows = "FROM staged_tweets WHERE import_id = $import_id"
+    neighbours = _neighbours(f"{rows} AND NOT is_duplicate")
+    return db.column(f"SELECT day {rows} UNION SELECT day FROM ({neighbours})", import_id=import_id)
+
+
+def neighbours_of(db: Db, ids: Collection[str]) -> set[str]:
+    neighbours = _neighbours(f"FROM {KNOWN_TWEETS} WHERE id IN (SELECT unnest($ids::VARCHAR[]))")
+    return set(db.column(f"SELECT id FROM ({neighbours})", ids=list(ids))) - set(ids)

@@ -1,0 +1,90 @@
+"""The SQL of `tweets_enriched`."""
+
+from collections.abc import Mapping
+
+from freemind_dagster.domain.answers import counted_in_confidence
+from freemind_dagster.domain.days import Days
+from freemind_dagster.domain.flags import FLAGS, WordList
+from freemind_dagster.domain.labels import LABELS
+from freemind_dagster.domain.tweet import Accounts
+from freemind_dagster.storage.warehouse import slices, word_lists
+from freemind_dagster.storage.warehouse.changes import KNOWN_TWEETS
+from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
+from freemind_dagster.storage.warehouse.journal_copies import DECISIONS
+from freemind_dagster.storage.warehouse.slices import sliced
+from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY, joined
+from freemind_dagster.storage.warehouse.tables import CHECKED, CONTEXT, DEDUPED, ENRICHED
+
+
+def _lowest(*labels: str) -> str:
+    """Unknown as soon as one is: `least` alone would pass over a NULL."""
+    values = [f"l_{label}.confidence" for label in labels]
+    return f"CASE WHEN {' + '.join(values)} IS NOT NULL THEN least({', '.join(values)}) END"
+
+
+def _distinct(column: str) -> str:
+    values = ", ".join(f"l_{label}.{column}" for label in LABELS)
+    return f"nullif(array_to_string(list_sort(list_distinct([{values}])), ', '), '')"
+
+
+# For the checked labels `t`, joined to the label tables.
+MACHINE_CONFIDENCE = (
+    f"if(t.utile IS false, {_lowest(*counted_in_confidence(False))}, {_lowest(*counted_in_confidence(True))})"
+)
+
+# A decision settles the tweet, so its status is ok. What the machine had said stays in the trace.
+REVIEW_TRACE = f"""to_json({{review: {{
+    reviewer: r.reviewer, decided_at: r.decided_at, note: r.note, machine_status: k.checker_status,
+    machine_labels: {{{", ".join(f"{label}: k.{label}" for label in LABELS)}}}
+}}}})"""
+
+_AUTHOR_KIND = f"""CASE WHEN list_contains($operators::VARCHAR[], {HANDLE_KEY}) THEN 'operator'
+    WHEN list_contains($announcers::VARCHAR[], {HANDLE_KEY}) THEN 'incident' ELSE 'customer' END"""
+
+# The thread is looked up before the author: only then does the scan skip the blocks that hold no reply to these days.
+_REPLIES = f"""
+WITH thread AS MATERIALIZED (
+    SELECT id, in_reply_to, created_at, screen_name, full_text FROM {KNOWN_TWEETS}
+    WHERE in_reply_to IN (SELECT id FROM deduped_tweets WHERE {ON_DAYS})
+)
+SELECT in_reply_to AS id, min(created_at) AS first_reply_at,
+       if(bool_and({word_lists.has_words("redirect")} AND NOT {word_lists.has_words("help")}),
+          'redirect', 'help') AS reply_kind
+FROM (SELECT in_reply_to, created_at, {word_lists.SEARCHED} AS searched FROM thread
+      WHERE {_AUTHOR_KIND} = 'operator' AND in_reply_to <> id)
+GROUP BY in_reply_to
+"""
+_FLAGGED = f"""FROM ({word_lists.flagged(f"deduped_tweets WHERE {ON_DAYS} AND {_AUTHOR_KIND} = 'customer'")})
+WHERE len(flags) > 0"""
+
+# The five label tables are narrowed first, so that no join has to hold their rows beside the texts.
+_ENRICHED = f"""
+WITH provenance AS MATERIALIZED (
+    SELECT t.id,
+           {MACHINE_CONFIDENCE} AS confidence,
+           l_utile.label_source, {_distinct("llm_model")} AS llm_model,
+           {_distinct("prompt_version")} AS prompt_version,
+           greatest({", ".join(f"l_{label}.run_id" for label in LABELS)}) AS run_id
+    FROM {sliced(CHECKED)} t {joined(LABELS, in_slice=True)}
+)
+SELECT t.* EXCLUDE (import_id, position), c.ctx_before, c.ctx_after, c.ctx_refs,
+       {", ".join(f"coalesce(r.{label}, k.{label}) AS {label}" for label in LABELS)},
+       if(r.id IS NULL, k.checker_status, 'ok') AS checker_status,
+       if(r.id IS NULL, k.a2a_trace, json_merge_patch(k.a2a_trace, {REVIEW_TRACE})) AS a2a_trace,
+       if(r.id IS NULL, p.confidence, 1) AS confidence, coalesce(r.label_source, p.label_source) AS label_source,
+       p.llm_model, p.prompt_version, p.run_id, {_AUTHOR_KIND} AS author_kind, a.first_reply_at, a.reply_kind,
+       coalesce(f.flags, []) AS flags, coalesce(f.flag_words, '{{}}') AS flag_words
+FROM {sliced(DEDUPED)} t JOIN {sliced(CONTEXT)} c ON c.id = t.id JOIN {sliced(CHECKED)} k ON k.id = t.id
+JOIN provenance p ON p.id = t.id LEFT JOIN {DECISIONS} r ON r.id = t.id
+LEFT JOIN replies a ON a.id = t.id LEFT JOIN flagged f ON f.id = t.id
+ORDER BY t.created_at, t.id
+"""
+
+
+def enrich(db: Db, days: Days, accounts: Accounts, lists: Mapping[str, WordList]) -> None:
+    handles = {"operators": sorted(accounts.operator), "announcers": sorted(accounts.incident)}
+    # Searching the texts is the slow part, and gives little: it is done for all the slices at once, on every core.
+    for name, select, used in (("replies", _REPLIES, ("redirect", "help")), ("flagged", _FLAGGED, FLAGS)):
+        patterns = word_lists.parameters({one: lists[one] for one in used})
+        db.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS {select}", days=days, **handles, **patterns)
+    slices.replace(db, ENRICHED, _ENRICHED, days, **handles)

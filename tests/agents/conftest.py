@@ -1,0 +1,3 @@
+from tests.support.learning import known, rows
+
+__all__ = ["known", "rows"]

@@ -22,7 +22,7 @@ PREFIX = "FREEMIND_"
 DEFAULT_HOME = Path("freemind-home")
 SETTINGS_FILE = "freemind.toml"
 # Variables only: a flag shows in the list of processes, and a file gets copied.
-SECRETS = ("api_key", "dashboard_password")
+SECRETS = ("api_key", "dashboard_password", "x_bearer_token")
 
 Handles = Annotated[tuple[str, ...], NoDecode]
 
@@ -40,6 +40,16 @@ class Settings(BaseSettings):
 
     timezone: str = Field("Europe/Paris", description="The time zone of dates that have no offset.")
     date_order: DateOrder = Field("auto", description="How to read a date such as 03/04/2024.")
+
+    x_bearer_token: SecretStr | None = Field(
+        None, exclude=True, repr=False, description="Your X app's token. With it, tweets are fetched from X."
+    )
+    x_base_url: str = Field("https://api.x.com", description="The address of X's API, without /2.")
+    x_query: str | None = Field(None, description="What to search X for, instead of tweets to and from the accounts.")
+    x_daily_posts: int = Field(200, ge=0, description="The most posts to read from X in a UTC day. Each one is billed.")
+
+    retention_days: int | None = Field(None, ge=1, description="Erase the tweets that are older than this many days.")
+    history_days: int = Field(90, ge=1, description="How many days Dagster's record of a run is kept.")
 
     operator_accounts: Handles = Field(
         ("Freebox", "free", "GroupeIliad", "FreeFoot", "OQEEbyFree"),

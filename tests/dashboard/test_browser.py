@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from freemind_dagster.dashboard.serving import jobs
-from tests.support.browser import HOSTILE, chromium, dashboard, settle
+from tests.support.browser import HOSTILE, chromium, dashboard, settle, sign_in
 from tests.support.exports import tweet
 
 pytestmark = pytest.mark.slow
@@ -65,7 +65,7 @@ def test_upload_filter_correct_accept_a_suggestion_and_download(home):
     with (
         socket.create_server(("127.0.0.1", 0)) as bait,
         dashboard(home, **VARIABLES) as address,
-        chromium(address) as (page, strays),
+        chromium(address, reviewer=None) as (page, strays),
     ):
         hostile = HOSTILE.format(port=bait.getsockname()[1])
         export = home.export(
@@ -76,9 +76,8 @@ def test_upload_filter_correct_accept_a_suggestion_and_download(home):
             ]
         )
         page.goto(address)
+        sign_in(page, "Zoé d'Arc")
         page.get_by_role("heading", name="Bienvenue").wait_for()
-        page.get_by_role("textbox", name="Votre nom").fill("Zoé d'Arc")
-        page.keyboard.press("Enter")
         page.locator("input[type=file]").set_input_files(export)
         press(page, "Importer et étiqueter")
         page.get_by_text("Vous pouvez fermer cet onglet").wait_for()

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 from contextlib import contextmanager
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import pytest
 
@@ -52,7 +52,7 @@ def dashboard(home, **variables):
 
 
 @contextmanager
-def chromium(address, width=1440, height=1000):
+def chromium(address, width=1440, height=1000, reviewer="Alice"):
     """Yields a page, and the list of its requests to anywhere but `address`. Those are stopped in the browser."""
     from playwright.sync_api import expect, sync_playwright
 
@@ -60,21 +60,38 @@ def chromium(address, width=1440, height=1000):
     if not program:
         pytest.skip("Chromium is not installed")
     strays = []
-
-    def stop(route):
-        strays.append(route.request.url)
-        route.abort()
-
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
-        page = browser.new_page(viewport={"width": width, "height": height}, locale="fr-FR")
-        page.route(re.compile(rf"^https?://(?!{re.escape(urlsplit(address).netloc)}/)"), stop)
-        page.set_default_timeout(90_000)
         expect.set_options(timeout=90_000)
         try:
-            yield page, strays
+            yield window(browser, address, reviewer, width, height, strays), strays
         finally:
             browser.close()
+
+
+def window(browser, address, reviewer, width=1440, height=1000, strays=None):
+    """One person's page, with cookies of its own. It remembers `reviewer`; with None, the dashboard asks for a name.
+
+    For a second person, pass the first one's `page.context.browser`.
+    """
+
+    def stop(route):
+        if strays is not None:
+            strays.append(route.request.url)
+        route.abort()
+
+    context = browser.new_context(viewport={"width": width, "height": height}, locale="fr-FR")
+    context.route(re.compile(rf"^https?://(?!{re.escape(urlsplit(address).netloc)}/)"), stop)
+    context.set_default_timeout(90_000)
+    if reviewer:
+        context.add_cookies([{"name": "freemind_reviewer", "value": quote(reviewer), "url": address}])
+    return context.new_page()
+
+
+def sign_in(page, name):
+    page.get_by_role("textbox", name="Votre nom").fill(name)
+    page.get_by_role("button", name="Entrer").click()
+    page.get_by_role("button", name="Entrer").wait_for(state="detached")
 
 
 def settle(page):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from freemind_dagster.dashboard import login, navigation, session
+from freemind_dagster.dashboard import login, navigation
 from freemind_dagster.dashboard.components import safe
 from freemind_dagster.domain.errors import FreeMindError
 
@@ -22,7 +22,7 @@ def main() -> None:
             login.render()
             return
         with st.sidebar:
-            session.ask_reviewer()
+            login.signature()
         page.run()
     except FreeMindError as error:
         safe.notice("error", str(error))

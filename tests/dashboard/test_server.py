@@ -53,7 +53,7 @@ def test_nothing_is_shown_before_the_right_password(queue_home, monkeypatch):
     monkeypatch.setattr(login, "_SECONDS_AFTER_A_MISS", 0)
     app = AppTest.from_file(Path(server.__file__).with_name("app.py"), default_timeout=90).run()
     assert [attempt(password) for password in ("", "sesame", "sésame")] == [["FreeMind"], ["FreeMind"], ["À traiter"]]
-    assert app.sidebar.text_input[0].value == "alice"
+    assert app.session_state["reviewer"] == "alice"
 
 
 @given(st.text(alphabet="<>&\"'/bimg \n\u202e"))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from freemind_dagster.dashboard import login, navigation
+from freemind_dagster.dashboard import login, messages, navigation
 from freemind_dagster.dashboard.components import safe
 from freemind_dagster.domain.errors import FreeMindError
 
@@ -25,4 +25,4 @@ def main() -> None:
             login.signature()
         page.run()
     except FreeMindError as error:
-        safe.notice("error", str(error))
+        safe.notice("error", messages.in_french(error))

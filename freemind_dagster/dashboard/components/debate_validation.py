@@ -9,13 +9,13 @@ from freemind_dagster.dashboard import session, wording
 from freemind_dagster.dashboard.components import notices, safe
 from freemind_dagster.dashboard.components.explanation import chips
 from freemind_dagster.dashboard.components.safe import tag
+from freemind_dagster.dashboard.messages import Refusal
 from freemind_dagster.debate import entries as e
 from freemind_dagster.debate import narration, risk, validation
 from freemind_dagster.debate.experts.panel import NoServer
 from freemind_dagster.debate.moderator import Moderator
 from freemind_dagster.debate.transcript import Transcript
 from freemind_dagster.domain import french
-from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import GRAVITY, VALUES, Label, Labels, Value
 from freemind_dagster.review.choices import amend
 from freemind_dagster.rules.findings import label_set
@@ -33,9 +33,7 @@ def moderator() -> Moderator:
     try:
         return Moderator.of(session.settings(), session.home())
     except NoServer:
-        raise InputError(
-            "Il faut un serveur de modèles : relancez le tableau de bord avec --backend et --model."
-        ) from None
+        raise Refusal("Il faut un serveur de modèles, et aucun n’est configuré.") from None
 
 
 def render(transcript: Transcript) -> None:

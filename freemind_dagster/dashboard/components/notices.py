@@ -1,11 +1,12 @@
 """Messages from a button's callback, which runs before the page is drawn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import ParamSpec
 
 import streamlit as st
 
+from freemind_dagster.dashboard import messages
 from freemind_dagster.dashboard.components import safe
 from freemind_dagster.domain.errors import FreeMindError
 
@@ -20,7 +21,7 @@ def guarded(callback: Callable[P, object]) -> Callable[P, None]:
         try:
             callback(*args, **kwargs)
         except FreeMindError as error:
-            st.session_state["error"] = str(error)
+            st.session_state["error"] = messages.in_french(error)
 
     return wrapper
 
@@ -37,3 +38,12 @@ def show() -> None:
             safe.notice("error", error)
     if confirmation := st.session_state.pop("confirmation", None):
         st.toast(confirmation, icon=":material/check:", duration=2)
+
+
+def conflict(lines: Sequence[str], keep: Callable[[], object], replace: Callable[[], object] | None) -> None:
+    """Somebody else decided first. `keep` drops this person's decision, and `replace` saves it after all."""
+    safe.notice("warning", "\n".join(lines))
+    with st.container(horizontal=True):
+        st.button("Garder sa décision", key="keep_theirs", on_click=guarded(keep))
+        if replace:
+            st.button("La remplacer par la mienne", key="overwrite", on_click=guarded(replace))

@@ -8,7 +8,6 @@ from freemind_dagster.defs import days as partitions
 from freemind_dagster.defs import jobs
 from freemind_dagster.defs.checks import CHECKS
 from freemind_dagster.defs.instance import PROCESS_TAG, fail_dead_runs, open_instance, this_process
-from freemind_dagster.defs.resources import through_dagster
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.pipeline.run import Run
@@ -24,7 +23,6 @@ warnings.filterwarnings("ignore", "coroutine 'BaseEventLoop.shutdown_asyncgens'"
 
 def launch(defs: dg.Definitions, run: Run, known: Days, days: Days) -> None:
     """Materialise `days` and publish; with no day, only publish. The caller holds the home's lock."""
-    run.home = through_dagster(run.home.root)
     with open_instance(run.home) as instance:
         fail_dead_runs(instance)
         partitions.register(instance, known)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -16,7 +15,6 @@ from freemind_dagster.pipeline.lifecycle import running
 from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.warehouse.connection import CONFIG, Db
 from freemind_dagster.storage.warehouse.wide_rows import make_room
 
@@ -35,19 +33,10 @@ class WarehouseResource(DuckDBResource):
             yield connection
 
 
-def through_dagster(root: Path) -> Home:
-    """A home whose warehouse is opened by dagster-duckdb: in one process, DuckDB wants one way to open a file."""
-    return Home(root, opener=_on_warehouse(DuckDBResource, Home(root)).get_connection)
-
-
-def _on_warehouse(kind: type[DuckDBResource], home: Home) -> DuckDBResource:
-    return kind(database=str(home.warehouse.path), connection_config=CONFIG)
-
-
 @dg.resource(required_resource_keys={"run"})
 def duckdb_resource(context: dg.InitResourceContext) -> DuckDBResource:
     """The warehouse, as this run has left it so far. Asking for it takes the home's lock."""
-    return _on_warehouse(WarehouseResource, context.resources.run.home)
+    return WarehouseResource(database=str(context.resources.run.home.warehouse.path), connection_config=CONFIG)
 
 
 class Starter(Engine):
@@ -64,7 +53,7 @@ class Starter(Engine):
     def started(self, instance: dg.DagsterInstance, run_id: str, say: Callable[[str], None]) -> Iterator[Run]:
         instance.add_run_tags(run_id, {PROCESS_TAG: this_process()})
         with running.started(self.read_settings(), self, say) as run:
-            run.home, run.dagster_run_id = through_dagster(run.home.root), run_id
+            run.dagster_run_id = run_id
             yield run
 
 

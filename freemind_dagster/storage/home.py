@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.storage.files import disk_error
 from freemind_dagster.storage.journal.database import Journal
+from freemind_dagster.storage.warehouse import kept_open
 from freemind_dagster.storage.warehouse.database import Opener, Warehouse
 
 
@@ -98,7 +99,8 @@ class Home:
             try:
                 shutil.rmtree(self.scratch, ignore_errors=True)
                 self.scratch.mkdir()
-                yield
+                with kept_open.keeping(self.warehouse.path):
+                    yield
             finally:
                 shutil.rmtree(self.scratch, ignore_errors=True)
                 lock.release()

@@ -45,4 +45,15 @@ _VERSION_2 = (
     "UPDATE forgotten SET history_erased_at = erased_at",
 )
 
-MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]
+_VERSION_3 = (
+    # Tweets to keep out of imports: a 64-bit hash of each id.
+    "CREATE TABLE forgotten_tweets (digest INTEGER PRIMARY KEY)",
+    # Where the feed from X stands, as JSON: one row, which each page replaces.
+    "CREATE TABLE feed (id INTEGER PRIMARY KEY CHECK (id = 1), state TEXT NOT NULL)",
+    # What X has served, and so billed, on each UTC day.
+    "CREATE TABLE feed_reads (day TEXT PRIMARY KEY, posts INTEGER NOT NULL, users INTEGER NOT NULL)",
+    # Sources that are being written or replaced. Their files go, unless an import needs them.
+    "CREATE TABLE loose_sources (sha256 TEXT PRIMARY KEY)",
+)
+
+MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2, _VERSION_3]

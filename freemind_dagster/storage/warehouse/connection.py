@@ -22,7 +22,13 @@ ON_DAYS = f"day BETWEEN list_min($days::DATE[]) AND list_max($days::DATE[]) AND 
 
 # FreeMind never downloads an extension. Large joins spill to disk instead of taking the machine's memory.
 MEMORY_MB = 1000
-CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "memory_limit": f"{MEMORY_MB}MB", "threads": CORES}
+CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "memory_limit": f"{MEMORY_MB}MB",
+    "threads": CORES,
+    # dagster-duckdb would add its own, and in one process all connections to a file must have the same settings.
+    "custom_user_agent": "freemind",
+}
 
 
 class Db:

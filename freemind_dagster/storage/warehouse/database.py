@@ -10,11 +10,13 @@ import duckdb
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.storage import files
 from freemind_dagster.storage.versions import refuse_newer
-from freemind_dagster.storage.warehouse import migrations, wide_rows
+from freemind_dagster.storage.warehouse import changes, kept_open, migrations, wide_rows
 from freemind_dagster.storage.warehouse.connection import CONFIG, Db
 
 Opener = Callable[[], AbstractContextManager[duckdb.DuckDBPyConnection]]
 
+# The oldest file format, which every DuckDB client from 1.1 opens. A file keeps the format that it was made with.
+_FORMAT = "v1.0.0"
 _LOCKED = "Could not set lock"
 _DISK_FAULTS = ("No space left", "quota", "File too large", "Read-only file", "Permission denied")
 
@@ -31,7 +33,7 @@ class WarehouseDamaged(FreeMindError):
 class Warehouse:
     path: Path
     opener: Opener | None = None
-    """How a Dagster run connects. Without one, straight to the file."""
+    """Another way to connect than straight to the file."""
     patience: float = 300
 
     def exists(self) -> bool:
@@ -65,46 +67,76 @@ class Warehouse:
         """Create the file or bring it to the current version."""
         if not self.exists():
             # Made aside, as a file cut short in its first moments could never be opened again.
-            draft = Warehouse(self.path.with_name("new-" + self.path.name))
-            draft.delete()
+            draft = self._draft()
             with draft.write() as db:
                 migrations.migrate(db)
             draft.checkpoint()
             files.wal_of(self.path).unlink(missing_ok=True)
             files.move(draft.path, self.path)
-        elif not self.is_current():
+            return
+        with self.read() as db:
+            found, old_clients_open_it = migrations.version_of(db), _has_oldest_format(db)
+        refuse_newer(self.path, found, migrations.current_version())
+        if found < migrations.current_version():
             with self.write() as db:
                 migrations.migrate(db)
+        if not old_clients_open_it:
+            with self.write() as db:
+                changes.mark_unpublished(db)
+            self.compact()
 
     def checkpoint(self) -> None:
-        """Fold the write-ahead log into the file, which can then be copied alone."""
+        """Fold the write-ahead log into the file and close it. It can then be copied or renamed alone."""
         with self._open(read_only=False) as db:
             db.execute("CHECKPOINT")
+        self._close()
 
     def compact(self) -> None:
         """Write the live rows to a new file: deleted ones otherwise linger in free blocks."""
-        draft = Warehouse(self.path.with_name("new-" + self.path.name))
-        draft.delete()
-        self.checkpoint()
+        draft = self._draft()
         with self._open(read_only=False) as db:
             source = db.value("SELECT current_database()")
             db.execute(f"ATTACH {files.sql_path(draft.path)} AS draft")
-            db.execute(f'COPY FROM DATABASE "{source}" TO draft')
-            db.execute("DETACH draft")
+            try:
+                db.execute(f'COPY FROM DATABASE "{source}" TO draft')
+            finally:
+                db.execute("DETACH draft")
+        self.checkpoint()
         files.move(draft.path, self.path)
 
     def delete(self) -> None:
+        self._close()
         self.path.unlink(missing_ok=True)
         files.wal_of(self.path).unlink(missing_ok=True)
 
+    def _draft(self) -> "Warehouse":
+        """An empty file beside this one."""
+        draft = Warehouse(self.path.with_name("new-" + self.path.name))
+        draft.delete()
+        with draft._plain_errors():
+            duckdb.connect(draft.path, config=CONFIG | {"storage_compatibility_version": _FORMAT}).close()
+        return draft
+
+    def _close(self) -> None:
+        if keeper := kept_open.keeper_of(self.path):
+            keeper.close()
+
     @contextmanager
     def _open(self, *, read_only: bool) -> Iterator[Db]:
+        keeper = None if self.opener else kept_open.keeper_of(self.path)
+        with self._plain_errors(), ExitStack() as stack:
+            if keeper and stack.enter_context(keeper.used()):
+                read_only = False
+            db = Db(stack.enter_context(closing(self._connect(stack, read_only))))
+            if keeper and not read_only:
+                keeper.keep(lambda: self._connect(stack, read_only))
+            wide_rows.make_room(db)
+            yield db
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
         try:
-            with ExitStack() as stack:
-                # Dagster's resource leaves its connection open after an exception, so close it here.
-                db = Db(stack.enter_context(closing(self._connect(stack, read_only))))
-                wide_rows.make_room(db)
-                yield db
+            yield
         except duckdb.Error as error:
             if any(fault in str(error) for fault in _DISK_FAULTS):
                 raise files.disk_error(self.path, str(error)) from error
@@ -132,3 +164,8 @@ class Warehouse:
             raise WarehouseBusy(
                 f"Another process keeps {self.path} open. Close it, and query freemind.duckdb instead. {error}"
             ) from error
+
+
+def _has_oldest_format(db: Db) -> bool:
+    found = db.value("SELECT tags['storage_version'] FROM duckdb_databases() WHERE database_name = current_database()")
+    return str(found).startswith(_FORMAT)

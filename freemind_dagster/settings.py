@@ -24,6 +24,8 @@ SETTINGS_FILE = "freemind.toml"
 # Variables only: a flag shows in the list of processes, and a file gets copied.
 SECRETS = ("api_key", "dashboard_password", "x_bearer_token")
 
+_AZURE_QUERY = r"(api-version=[\w.-]+)?"
+
 Handles = Annotated[tuple[str, ...], NoDecode]
 
 
@@ -162,7 +164,8 @@ class Settings(BaseSettings):
         for parts in map(urlsplit, urls):
             if parts.scheme not in ("http", "https") or not parts.hostname or "," in parts.netloc:
                 raise ValueError("give an address such as http://127.0.0.1:11434, or several with commas")
-            if parts.username or parts.password or parts.query or parts.fragment:
+            # Azure wants its version in the query. Anything else there may be a key.
+            if parts.username or parts.password or parts.fragment or not re.fullmatch(_AZURE_QUERY, parts.query):
                 raise ValueError(f"the address is stored with each run, so pass the key in {PREFIX}API_KEY")
         return ",".join(dict.fromkeys(url.rstrip("/") for url in urls))
 

@@ -1,4 +1,4 @@
-"""How often the solver's proposal beats the checker's labels, on the flagged tweets of a labels file.
+"""How often the solver's proposal beats the checker's labels, on the queued tweets of a labels file.
 
     python benchmarks/solver_proposals.py HOME LABELS.csv
 
@@ -19,6 +19,7 @@ from freemind_dagster.rules.findings import label_set, spelled
 from freemind_dagster.rules.proposal import propose
 from freemind_dagster.settings import load_settings
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.queries import review_queue
 
 
 def right(labels, truth):
@@ -52,18 +53,15 @@ def main(root, labels_file):
     with Path(labels_file).open(encoding="utf-8-sig", newline="") as file:
         reference = {row["id"]: row for row in csv.DictReader(file)}
     with home.warehouse.read() as db:
-        flagged = db.column("SELECT id FROM tweets_enriched WHERE checker_status <> 'ok' ORDER BY id")
-    dossiers = [load_dossier(home, settings.accounts, tweet_id) for tweet_id in flagged if tweet_id in reference]
-    print(f"{len(dossiers)} of the file's {len(reference):,} tweets are flagged")
+        queue = review_queue.read(db, settings.doubt_below, limit=1_000_000).rows
+    queued = [load_dossier(home, settings.accounts, row["id"]) for row in queue if row["id"] in reference]
+    dossiers = [dossier for dossier in queued if dossier.row["checker_status"] != "ok"]
+    print(f"Of the file's {len(reference):,} tweets, {len(queued)} are in the review queue, {len(dossiers)} flagged")
+    if queued:
+        report("The whole queue", queued, reference, probabilities=True)
     if dossiers:
-        report("With probabilities", dossiers, reference, probabilities=True)
-        report("Fewest changes first", dossiers, reference, probabilities=False)
-        held = Counter()
-        for dossier in dossiers:
-            truth = reference[dossier.row["id"]]
-            typed = {**truth, "utile": truth["utile"] == "true", "score_gravite": int(truth["score_gravite"])}
-            held.update(clause.rule for clause in propose(None, dossier.facts, typed).turns[0].broken)
-        print("\nWarnings that the file's own labels raise on these tweets:", dict(held) or "none")
+        report("Flagged", dossiers, reference, probabilities=True)
+        report("Flagged, without probabilities", dossiers, reference, probabilities=False)
 
 
 if __name__ == "__main__":

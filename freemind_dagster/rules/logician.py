@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from freemind_dagster.domain.labels import LABELS, VALUES, Label, Value
-from freemind_dagster.domain.rules import Rule
 from freemind_dagster.rules.clauses import Constraint, constraints
 from freemind_dagster.rules.facts import Facts
 from freemind_dagster.rules.findings import Clause, Combination, LabelSet, Query, Ruling
@@ -23,9 +22,9 @@ class Logician:
         )
 
     def refute(self, labels: LabelSet) -> tuple[list[Clause], list[Combination]]:
-        """The smallest set of clauses that these labels break, and all that each rules out for the same reason."""
-        # A count of warnings adds no reason to the warnings themselves.
-        broken = [each for each in self._broken(labels) if each.rule is not Rule.TOO_MANY_WARNINGS]
+        """The blocking clauses that these labels break, and all that each rules out for the same reason."""
+        # The guide allows labels that raise a warning, so a warning refutes nothing.
+        broken = [each for each in self._broken(labels) if each.clause.blocking]
         return [each.clause for each in broken], [self._ruled_out(each, labels) for each in broken]
 
     def gate(self, labels: Mapping[Label, Value | None]) -> Ruling:

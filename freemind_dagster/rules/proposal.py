@@ -7,6 +7,8 @@ from itertools import product
 from typing import Any
 
 from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, LABELS, VALUES, Label, Labels, Value, in_domain
+from freemind_dagster.domain.rules import Rule
+from freemind_dagster.rules.checker import check
 from freemind_dagster.rules.facts import Facts
 from freemind_dagster.rules.findings import Combination, Inquiry, LabelSet, Turn, spelled
 from freemind_dagster.rules.logician import Logician
@@ -40,7 +42,10 @@ def propose(
     logician = Logician(facts)
     turns: list[Turn] = []
     eliminated: list[Combination] = []
-    for labels in _likeliest_first(known, given):
+    # With no probabilities to say otherwise, the subject that the checker took from the context stands.
+    corrected = check(answers, facts).trace.corrections
+    start = given | {each.field: each.after for each in corrected if each.rule == Rule.CONTEXT_INCIDENT.name}
+    for labels in _likeliest_first(known, start):
         if any(all(labels[label] in values for label, values in each.items()) for each in eliminated):
             continue
         broken, combinations = logician.refute(labels)

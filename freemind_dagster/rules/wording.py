@@ -32,7 +32,7 @@ def likelihood(turn: Turn) -> str:
 
 def refutation(turn: Turn) -> list[str]:
     if not turn.broken:
-        return ["Je ne trouve aucune clause enfreinte : cette proposition tient."]
+        return ["Je ne trouve aucune clause bloquante enfreinte : cette proposition tient."]
     return [
         line
         for clause, combination in zip(turn.broken, turn.eliminated, strict=True)

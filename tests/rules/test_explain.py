@@ -29,11 +29,12 @@ def home(tmp_path_factory):
 def test_explain_shows_the_checker_the_dialogue_and_the_gate(home):
     out = home.cli("explain", 2).out
     assert "CONTEXT_INCIDENT (propose type_probleme : information → panne); GRAVITY_RANGE (corrige score_grav" in out
-    assert "Watson   : Non, CONTEXT_INCIDENT. Le contexte signale un incident" in out
+    assert "Non, CONTEXT_INCIDENT" not in out
+    assert "broken  CONTEXT_INCIDENT : Le contexte signale un incident" in out
     assert "J'élimine : utile = true et sentiment = mecontent et score_gravite hors de [2, 6]." in out
     assert "Gate: accepted (24 clauses, 5 requêtes)" in out
-    assert (out.count("\n  query "), out.count("\n  met ")) == (5, 24)
-    assert out.endswith("categorie = question, sentiment = tres_negatif, type_probleme = panne, score_gravite = 9\n")
+    assert (out.count("\n  query "), out.count("\n  met ")) == (5, 23)
+    assert out.endswith("question, sentiment = tres_negatif, type_probleme = information, score_gravite = 9\n")
     assert "\x1b" not in out
 
 

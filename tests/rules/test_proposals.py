@@ -29,13 +29,14 @@ def five(*values):
 
 
 UNTYPED = five(True, "probleme", "mecontent", "autre", 4)
+OFF_RANGE = five(True, "probleme", "mecontent", "autre", 8)
 
 
 @cache
-def clean_sets(facts):
-    """By the Python checker alone: those that it leaves unchanged and ok."""
+def allowed_sets():
+    """By the Python checker alone: those that it leaves unchanged, with a warning or without."""
     sets = (five(*values) for values in product(*VALUES.values()))
-    return [labels for labels in sets if check(labels, facts)[:2] == (labels, "ok")]
+    return [labels for labels in sets if check(labels, Facts()).labels == labels]
 
 
 def test_answers_that_break_nothing_stand_at_once():
@@ -45,27 +46,38 @@ def test_answers_that_break_nothing_stand_at_once():
     assert inquiry.standing == Labels(**answers)
 
 
-def test_a_warning_refutes_and_the_next_likeliest_set_stands():
+@pytest.mark.parametrize("facts", [Facts(), Facts(incident_author=True), Facts(incident_wording=True)])
+def test_a_warning_never_trades_a_sure_answer_for_an_unlikely_one(facts):
+    inquiry = propose({"type_probleme": {"autre": 0.96, "panne": 0.02}}, facts, UNTYPED)
+    assert (len(inquiry.turns), inquiry.standing) == (1, Labels(**UNTYPED))
+    assert "PROBLEM_WITHOUT_TYPE" in [clause.name for clause in inquiry.ruling.warnings]
+
+
+def test_without_probabilities_the_subject_that_the_checker_corrected_stands():
+    [turn] = propose(None, Facts(incident_wording=True), UNTYPED).turns
+    assert (turn.labels, turn.changes) == (UNTYPED | {"type_probleme": "panne"}, ["type_probleme"])
+
+
+def test_a_blocking_clause_refutes_and_the_next_likeliest_set_stands():
     probabilities = {
         "utile": '{"true": 0.99, "false": 0.01}',
         "categorie": '{"probleme": 0.9, "question": 0.1}',
         "sentiment": {"mecontent": 0.8},
         "type_probleme": '{"autre": 0.5, "information": 0.3, "facturation": 0.2}',
-        "score_gravite": '{"4": 0.5}',
+        "score_gravite": '{"8": 0.5, "6": 0.3}',
     }
-    refuted, standing = propose(probabilities, Facts(), UNTYPED).turns
-    assert [clause.name for clause in refuted.broken] == ["PROBLEM_WITHOUT_TYPE"]
+    refuted, standing = propose(probabilities, Facts(), OFF_RANGE).turns
+    assert [clause.name for clause in refuted.broken] == ["GRAVITY_RANGE.mecontent"]
     assert refuted.probability == pytest.approx(0.99 * 0.9 * 0.8 * 0.5 * 0.5)
-    assert refuted.eliminated == [
-        {"utile": (True,), "categorie": ("probleme",), "type_probleme": ("information", "autre")}
-    ]
-    assert (standing.labels["type_probleme"], standing.changes) == ("facturation", ["type_probleme"])
+    outside = (*range(-10, 2), *range(7, 11))
+    assert refuted.eliminated == [{"utile": (True,), "sentiment": ("mecontent",), "score_gravite": outside}]
+    assert (standing.labels["score_gravite"], standing.changes) == (6, ["score_gravite"])
 
 
 @pytest.mark.slow
 @settings(max_examples=15)
 @given(weights, contexts, label_sets)
-def test_the_proposal_is_the_likeliest_set_that_the_checker_accepts(weights, facts, answers):
+def test_the_proposal_is_the_likeliest_set_that_the_guide_allows(weights, facts, answers):
     probabilities = {
         label: {
             value: weight / sum(weights[label]) for value, weight in zip(VALUES[label], weights[label], strict=True)
@@ -77,30 +89,29 @@ def test_the_proposal_is_the_likeliest_set_that_the_checker_accepts(weights, fac
         return math.prod(probabilities[label][labels[label]] for label in LABELS)
 
     inquiry = propose({label: json.dumps(each) for label, each in probabilities.items()}, facts, answers)
-    assert label_set(inquiry.standing) in clean_sets(facts)
-    assert probability(label_set(inquiry.standing)) == pytest.approx(max(map(probability, clean_sets(facts))))
+    assert label_set(inquiry.standing) in allowed_sets()
+    assert probability(label_set(inquiry.standing)) == pytest.approx(max(map(probability, allowed_sets())))
     suggested = [round(turn.probability, 12) for turn in inquiry.turns]
     assert suggested == sorted(suggested, reverse=True)
 
 
 @settings(max_examples=15)
-@given(contexts, label_sets)
+@given(st.builds(Facts, st.just(False), st.booleans(), st.booleans()), label_sets)
 @pytest.mark.slow
 def test_without_probabilities_the_fewest_changes_come_first(facts, answers):
     inquiry = propose({}, facts, answers)
     changes = [len(turn.changes) for turn in inquiry.turns]
     assert changes == sorted(changes)
-    assert changes[-1] == min(sum(each[label] != answers[label] for label in LABELS) for each in clean_sets(facts))
+    assert changes[-1] == min(sum(each[label] != answers[label] for label in LABELS) for each in allowed_sets())
     for at, turn in enumerate(inquiry.turns):
         for combination in turn.eliminated:
-            spared = [*clean_sets(facts), *(later.labels for later in inquiry.turns[at + 1 :])]
+            spared = [*allowed_sets(), *(later.labels for later in inquiry.turns[at + 1 :])]
             assert not any(all(each[label] in values for label, values in combination.items()) for each in spared)
 
 
-def test_a_refutation_names_the_broken_clauses_and_no_other():
+def test_a_refutation_names_the_broken_blocking_clauses_and_no_other():
     first = propose(None, Facts(incident_retweet=True), five(True, "question", "outrage_critique", "autre", 0)).turns[0]
     assert [(clause.name, clause.french) for clause in first.broken] == [
-        ("INCIDENT_RETWEET", "Le retweet d'un compte d'incidents devrait être classé comme un problème."),
         ("OUTRAGE_TOO_MILD", "Avec le sentiment outrage_critique, la gravité est d'au moins 7."),
     ]
 
@@ -123,7 +134,7 @@ def test_the_nearest_value_replaces_a_wrong_or_missing_answer(answers, expected)
 
 
 def test_nothing_stands_once_the_turns_are_spent():
-    inquiry = propose(None, Facts(), UNTYPED, most_turns=1)
+    inquiry = propose(None, Facts(), OFF_RANGE, most_turns=1)
     assert (len(inquiry.turns), inquiry.standing, inquiry.ruling) == (1, None, None)
 
 

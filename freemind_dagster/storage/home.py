@@ -14,6 +14,8 @@ from freemind_dagster.storage.journal.database import Journal
 from freemind_dagster.storage.warehouse import kept_open
 from freemind_dagster.storage.warehouse.database import Opener, Warehouse
 
+_DRAFT = "rebuilt.duckdb"
+
 
 class HomeBusy(FreeMindError):
     """Another process holds the home's lock."""
@@ -23,6 +25,8 @@ class HomeBusy(FreeMindError):
 class Home:
     root: Path
     opener: Opener | None = None
+    draft: bool = False
+    """Whether its warehouse is the one that a rebuild fills, beside the one in use."""
 
     @property
     def published(self) -> Path:
@@ -63,7 +67,7 @@ class Home:
 
     @property
     def warehouse(self) -> Warehouse:
-        return Warehouse(self.state / "warehouse.duckdb", self.opener)
+        return Warehouse(self.state / (_DRAFT if self.draft else "warehouse.duckdb"), self.opener)
 
     def source_files(self, sha256: str) -> tuple[Path, Path]:
         """An import's byte copy, and the file that replaces it once somebody's rows have been erased."""
@@ -71,6 +75,9 @@ class Home:
 
     def exists(self) -> bool:
         return self.journal.path.exists() or self.warehouse.exists()
+
+    def rebuild_is_unfinished(self) -> bool:
+        return (self.state / _DRAFT).exists()
 
     def require(self) -> None:
         if not self.exists():

@@ -22,10 +22,10 @@ from freemind_dagster.storage.warehouse import changes
 
 @contextmanager
 def started(
-    settings: Settings, engine: Engine, say: Say, before: Callable[[Home], None] | None = None
+    settings: Settings, engine: Engine, say: Say, before: Callable[[Home], None] | None = None, *, draft: bool = False
 ) -> Iterator[Run]:
     """Hold the home's lock, with all interrupted work finished. `before` may first change the home."""
-    home = Home(settings.home)
+    home = Home(settings.home, draft=draft)
     # What would stop the run is refused before anything is stored.
     choose_labeller(settings, home)
     connecting.check_available(settings)

@@ -169,6 +169,16 @@ class Settings(BaseSettings):
                 raise ValueError(f"the address is stored with each run, so pass the key in {PREFIX}API_KEY")
         return ",".join(dict.fromkeys(url.rstrip("/") for url in urls))
 
+    @field_validator("x_base_url")
+    @classmethod
+    def _root_of_the_api(cls, value: str) -> str:
+        parts = urlsplit(value)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.rstrip("/").endswith("/2"):
+            raise ValueError("give an address such as https://api.x.com, without /2")
+        if parts.username or parts.password or parts.query or parts.fragment:
+            raise ValueError(f"the address is shown in errors, so pass the token in {PREFIX}X_BEARER_TOKEN")
+        return value.rstrip("/")
+
     @field_validator("dask_address")
     @classmethod
     def _scheduler_address(cls, value: str | None) -> str | None:

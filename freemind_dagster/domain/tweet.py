@@ -52,6 +52,12 @@ class RejectedRow(BaseModel):
     content: str = Field(description="The start of the row, to help find it.")
 
 
+class LongRejectedRow(RejectedRow):
+    """The sources keep all of it, so that `forget` can tell whose it is."""
+
+    full_text: str
+
+
 def handle_key(handle: str) -> str:
     """Handles compare without case, and people write them with or without `@`."""
     return handle.strip().lstrip("@").lower()

@@ -1,6 +1,6 @@
 """What the reader tells the user about a file: warnings and rejected rows."""
 
-from freemind_dagster.domain.tweet import RejectedRow
+from freemind_dagster.domain.tweet import LongRejectedRow, RejectedRow
 
 _MOST_NOTES = 50
 _CONTENT_CHARACTERS = 200
@@ -57,4 +57,7 @@ def is_damaged(text: str) -> bool:
 
 
 def rejected(line: int, reason: str, content: str) -> RejectedRow:
-    return RejectedRow(line=line, reason=reason, content=storable(content[:_CONTENT_CHARACTERS].rstrip("\r\n")))
+    start = storable(content[:_CONTENT_CHARACTERS].rstrip("\r\n"))
+    if len(content) > _CONTENT_CHARACTERS:
+        return LongRejectedRow(line=line, reason=reason, content=start, full_text=storable(content))
+    return RejectedRow(line=line, reason=reason, content=start)

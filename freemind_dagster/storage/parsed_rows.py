@@ -135,7 +135,7 @@ def _completed(tweets: "pa.RecordBatch", before: int, schema: "pa.Schema") -> "p
     import pyarrow as pa
 
     given = dict(zip(tweets.schema.names, tweets.columns, strict=True))
-    given["position"] = pa.array(np.arange(before + 1, before + 1 + len(tweets)))
+    given.setdefault("position", pa.array(np.arange(before + 1, before + 1 + len(tweets))))
     return pa.record_batch(
         [given.get(field.name, pa.nulls(len(tweets), field.type)) for field in schema], schema=schema
     )

@@ -161,7 +161,7 @@ class DelimitedTable(Table):
                 raise InputError(f"{self.name}, line {line}: too many quotes are misplaced. Export the file again.")
             # The rest of a rejected row's own text is not another row, but only ids tell the two apart.
             if line > broken_until or not self._columns.has_ids or header.has_key(self._split(record[0])):
-                yield rejected(line, _fault(cells, record, header), "".join(record[:10]))
+                yield rejected(line, _fault(cells, record, header), "".join(record))
             broken_until = max(broken_until, line + len(record) - 1)
             lines.keep_first_line_only()
 

@@ -6,8 +6,12 @@ import time
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from freemind_dagster.domain.errors import FreeMindError, InputError
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 EXPERIMENT = "freemind"
 
@@ -46,9 +50,7 @@ def _log(uri: str, record: Mapping[str, object], artifact: Path) -> None:
     now = int(time.time() * 1000)
     numbers = {name: value for name, value in record.items() if isinstance(value, int | float)}
     client = MlflowClient(uri)
-    experiment = client.get_experiment_by_name(EXPERIMENT)
-    experiment_id = experiment.experiment_id if experiment else client.create_experiment(EXPERIMENT, _artifacts(uri))
-    run = client.create_run(experiment_id, run_name=str(record.get("run_id", EXPERIMENT))).info.run_id
+    run = client.create_run(_experiment_id(client, uri), run_name=str(record.get("run_id", EXPERIMENT))).info.run_id
     status = "FAILED"
     try:
         client.log_batch(
@@ -60,6 +62,21 @@ def _log(uri: str, record: Mapping[str, object], artifact: Path) -> None:
         status = "FINISHED"
     finally:
         client.set_terminated(run, status)
+
+
+def _experiment_id(client: "MlflowClient", uri: str) -> str:
+    experiment = client.get_experiment_by_name(EXPERIMENT)
+    if experiment and experiment.lifecycle_stage == "active":
+        return str(experiment.experiment_id)
+    if experiment:
+        # A deleted experiment keeps its name, and only an active one can be renamed. Its runs stay deleted.
+        old = experiment.experiment_id
+        client.restore_experiment(old)
+        try:
+            client.rename_experiment(old, f"{EXPERIMENT}-deleted-{old}")
+        finally:
+            client.delete_experiment(old)
+    return client.create_experiment(EXPERIMENT, _artifacts(uri))
 
 
 def _artifacts(uri: str) -> str | None:

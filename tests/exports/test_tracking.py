@@ -38,6 +38,20 @@ def test_each_run_is_logged_with_its_figures_and_its_table(enriched, tmp_path, u
     assert [file.read_text() for file in Path("store").rglob(enriched.name)] == ["id\n1\n"] * 2
 
 
+@pytest.mark.parametrize("uri", ["sqlite:///{}/mlflow.db", "{}"])
+def test_a_deleted_experiment_starts_afresh_and_its_runs_stay_deleted(enriched, tmp_path, uri):
+    mlflow = pytest.importorskip("mlflow")
+    uri = uri.format(tmp_path / "store")
+    tracking.log_run(uri, RECORD, enriched)
+    client = mlflow.MlflowClient(uri)
+    for name in ("second", "third"):
+        client.delete_experiment(client.get_experiment_by_name("freemind").experiment_id)
+        tracking.log_run(uri, RECORD | {"run_id": name}, enriched)
+        active = {one.name: one.experiment_id for one in client.search_experiments() if "freemind" in one.name}
+        assert list(active) == ["freemind"]
+        assert [run.info.run_name for run in client.search_runs([active["freemind"]])] == [name]
+
+
 def test_a_run_of_the_pipeline_logs_its_record_and_the_enriched_rows(enriched, tmp_path):
     mlflow = pytest.importorskip("mlflow")
     home, uri = TestHome(tmp_path / "home"), str(tmp_path / "store")

@@ -1,8 +1,8 @@
 """One agent's answer to one question: from the journal if it is there, else from the model, into the journal."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from freemind_dagster.agents import outputs
 from freemind_dagster.agents.prompts import CONTEXT_FIELDS
@@ -40,8 +40,16 @@ class Memory:
             return Record(), None
         old = stored.id <= self.earlier
         if old and self.retry_invalid and record.settled and record.problems:
-            return Record(record.valid, shortened_for=record.shortened_for, crashed=record.crashed), None
+            return record.reopened(), None
         return record, None if old else stored.tweet_id
+
+
+class Outcome(NamedTuple):
+    answers: Mapping[Label, Answer]
+    payer: str | None = None
+    """The tweet for which this run paid for them, if it did."""
+    fresh: bool = False
+    """Whether they show how the server answers just now."""
 
 
 @dataclass(frozen=True)
@@ -50,35 +58,51 @@ class Asker:
     memory: Memory
     answer_tokens: int
     with_examples: Callable[[Question], Question]
+    _garbled: dict[str, str] = field(default_factory=dict)
+    """The key and the tweet of each request to which the model gave an invalid answer."""
 
-    def ask(self, agent: Agent, question: Question, key: str) -> tuple[Mapping[Label, Answer], str | None]:
-        """The answers, and the tweet for which this run paid for them, if it did.
+    def ask(self, agent: Agent, question: Question, key: str) -> Outcome:
+        """From the journal, or else from the model.
 
         Raises `CrashedError` when the tweet must wait for the next run, and `FreeMindError` when all must.
         """
         record, payer = self.memory.recall(key)
+        asked, crashed = not record.settled, False
         while not record.settled:
             payer = question.id
             try:
                 self._learn(record, agent, self._complete(record, agent, self.with_examples(question)))
             except (TooLongError, RefusedError) as error:
-                if isinstance(error, CrashedError) and not record.crashed:
-                    # It may be the server's bad day. If it happens again, the tweet must not block every run.
+                # It may be the server's bad day. If it happens again, the tweet must not block every run: nor must
+                # it wait once more for A5, after the agents before it have given up.
+                crashed = isinstance(error, CrashedError)
+                if crashed and not record.crashed and None not in question.known.values():
                     self.memory.store.add(key, question.id, replace(record, crashed=True, cost=None).to_json())
                     raise
                 _give_up(record, agent, str(error))
+            else:
+                if record.problems:
+                    self._garbled[key] = question.id
             self.memory.store.add(key, question.id, record.to_json())
-        return record.answers, payer
+        return Outcome(record.answers, payer, fresh=asked and not crashed)
+
+    def disown_garbage(self) -> None:
+        """The server was at fault, so the next run asks again what it answered badly."""
+        for key, tweet in list(self._garbled.items()):
+            record, _ = self.memory.recall(key)
+            if record.problems:
+                self.memory.store.add(key, tweet, record.reopened().to_json())
 
     def _complete(self, record: Record, agent: Agent, question: Question) -> Completion:
         room = self.answer_tokens
         if "cut" in record.problems.values():
-            room = max(room, min(room * _ROOM_AFTER_A_CUT, self.memory.context_tokens // 2))
+            room = max(room, min(room * _ROOM_AFTER_A_CUT**record.attempts, self.memory.context_tokens // 2))
         shorter = _shorter(question)
         while True:
             try:
                 messages = [*agent.messages(question), *_feedback(record)]
-                completion = self.server.complete(ChatRequest(agent.model, messages, agent.schema, room))
+                request = ChatRequest(agent.model, messages, agent.schema, room, control=agent.control)
+                completion = self.server.complete(request)
             except TooLongError:
                 record.shortened_for = self.memory.context_tokens
                 if (following := next(shorter, None)) is None:

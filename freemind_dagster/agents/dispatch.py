@@ -3,20 +3,23 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from queue import Empty, SimpleQueue
 
-from freemind_dagster.agents.asking import Asker
+from freemind_dagster.agents.asking import Asker, Outcome
 from freemind_dagster.agents.interface import Answered
 from freemind_dagster.agents.team import StandIn, Task, Team
+from freemind_dagster.agents.vigilance import MostlyInvalidError, Vigilance
 from freemind_dagster.backends.faults import CrashedError
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.labels import Label
+from freemind_dagster.domain.progress import listed
 
-_MOST_PUT_OFF = 10
+# Once this many tweets are put off, and they are most of those tried, the others are not worth the wait.
+_MANY_PUT_OFF = 10
 _WATCH_SECONDS = 0.5
 _STOP_SECONDS = 2
 
@@ -30,6 +33,7 @@ def read_ahead(concurrency: int) -> int:
 class _Tweet:
     question: Question
     answers: dict[Label, Answer] = field(default_factory=dict)
+    fresh: list[Answer] = field(default_factory=list)
     open_tasks: int = 0
     put_off: CrashedError | None = None
 
@@ -49,20 +53,29 @@ class Dispatcher:
 
     def run(self, questions: Iterable[Question]) -> Generator[Answered, None, None]:
         put_off: list[_Tweet] = []
+        vigilance, asked = Vigilance(), 0
         try:
             for tweet in self._stream(iter(questions)):
                 if tweet.put_off is None:
-                    yield tweet.question, self._team.result(tweet.question, self._labels, tweet.answers)
+                    asked += bool(tweet.fresh)
+                    answers = self._team.result(tweet.question, self._labels, tweet.answers)
+                    yield from vigilance.admit((tweet.question, answers), tweet.fresh)
                 else:
                     put_off.append(tweet)
-                    if len(put_off) == _MOST_PUT_OFF:
+                    if len(put_off) >= max(_MANY_PUT_OFF, asked):
                         break
+            yield from vigilance.rest()
+        except MostlyInvalidError:
+            self._stop()
+            self._asker.disown_garbage()
+            raise
         finally:
             self._stop()
         if put_off:
             raise FreeMindError(
-                f"No labels for tweet {', '.join(tweet.question.id for tweet in put_off)}. {put_off[0].put_off} "
-                "Look at the server's log, and run again: a tweet that fails a second time is marked INVALID_OUTPUT."
+                f"No labels for tweet {listed([tweet.question.id for tweet in put_off])}. {put_off[0].put_off} "
+                "Look at the server's log, and run again: a tweet that fails a second time is marked INVALID_OUTPUT, "
+                "and the rest is published."
             )
 
     def _stream(self, questions: Iterator[Question]) -> Iterator[_Tweet]:
@@ -121,27 +134,28 @@ class Dispatcher:
         key = task.agent.key(task.question)
         if self._stand_in and not self._asker.memory.store.get(key) and (guessed := self._stand_in(task, key)):
             with self._changed:
-                self._close_task(tweet, guessed, None)
+                self._close_task(tweet, Outcome(guessed), None)
             return
         with self._changed:
             if key in self._twins:
                 self._twins[key].append((tweet, task))
                 return
             self._twins[key] = []
-        answers: Mapping[Label, Answer] = {}
-        payer = crash = None
+        outcome, crash = Outcome({}), None
         try:
-            answers, payer = self._asker.ask(task.agent, task.question, key)
+            outcome = self._asker.ask(task.agent, task.question, key)
         except CrashedError as error:
             crash = error
         with self._changed:
+            if outcome.fresh:
+                tweet.fresh.extend(outcome.answers.values())
             for twin, its_task in [(tweet, task), *self._twins.pop(key)]:
-                if its_task.counted and twin.question.id != payer and not crash:
+                if its_task.counted and twin.question.id != outcome.payer and not crash:
                     self._asker.server.usage.spared()
-                self._close_task(twin, answers, crash)
+                self._close_task(twin, outcome, crash)
 
-    def _close_task(self, tweet: _Tweet, answers: Mapping[Label, Answer], crash: CrashedError | None) -> None:
-        tweet.answers.update(answers)
+    def _close_task(self, tweet: _Tweet, outcome: Outcome, crash: CrashedError | None) -> None:
+        tweet.answers.update(outcome.answers)
         tweet.put_off = tweet.put_off or crash
         tweet.open_tasks -= 1
         if not tweet.open_tasks:

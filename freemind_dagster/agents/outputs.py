@@ -8,9 +8,12 @@ from freemind_dagster.agents.confidence import belief
 from freemind_dagster.backends.chat import Completion
 from freemind_dagster.backends.json_reply import find_object
 from freemind_dagster.domain.answers import Answer
-from freemind_dagster.domain.labels import ADAPTERS, MAX_SCORE, MIN_SCORE, VALUES, Label, in_domain
+from freemind_dagster.domain.flags import fold
+from freemind_dagster.domain.labels import ADAPTERS, MAX_SCORE, MIN_SCORE, VALUES, Label, Value, in_domain
 
 Problem = Literal["cut", "not_json", "missing", "outside"]
+
+_QUOTES = "\"'`«»“”‘ \u00a0\u202f"
 
 # For the trace, then for the model.
 _WORDING: dict[Problem, tuple[str, str]] = {
@@ -40,12 +43,25 @@ def read(completion: Completion, labels: Sequence[Label]) -> tuple[dict[Label, A
         return {}, dict.fromkeys(labels, "not_json")
     answers: dict[Label, Answer] = {}
     problems: dict[Label, Problem] = {}
+    found = {_plain(key): value for key, value in found.items()} | found
     for label in labels:
-        if label in found and in_domain(label, found[label]):
-            answers[label] = Answer(found[label], completion.model, *belief(completion.tokens, label, found[label]))
+        if (value := value_of(label, found.get(label))) is not None:
+            answers[label] = Answer(value, completion.model, *belief(completion.tokens, label, value))
         else:
             problems[label] = "outside" if label in found else "missing"
     return answers, problems
+
+
+def value_of(label: Label, given: Any) -> Value | None:
+    """The value that a model means, if case, accents or quotes are all that it got wrong."""
+    if isinstance(given, str):
+        plain = _plain(given)
+        return next((value for value in VALUES[label] if str(value).lower() == plain), None)
+    return given if in_domain(label, given) else None
+
+
+def _plain(text: str) -> str:
+    return fold(text).strip(_QUOTES)
 
 
 def error(label: Label, problem: Problem) -> str:

@@ -31,6 +31,10 @@ class Record:
     def valid(self) -> dict[Label, Answer]:
         return {label: answer for label, answer in self.answers.items() if answer.error is None}
 
+    def reopened(self) -> Self:
+        """To be asked again, for the labels that are not valid."""
+        return type(self)(self.valid, shortened_for=self.shortened_for, crashed=self.crashed)
+
     def to_json(self) -> dict[str, Any]:
         answers = {label: _answer_to_json(answer) for label, answer in self.answers.items()}
         return {name: value for name, value in {**vars(self), "answers": answers}.items() if value}

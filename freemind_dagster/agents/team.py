@@ -46,6 +46,11 @@ class Agent:
     def messages(self, question: Question) -> list[Message]:
         return [{"role": "system", "content": self.header}, {"role": "user", "content": fill(self.template, question)}]
 
+    @cached_property
+    def control(self) -> list[Message]:
+        """Its prompt for a tweet that nobody could object to, which takes a slow server as long as any."""
+        return self.messages(Question("control", "Bonjour"))
+
 
 class Task(NamedTuple):
     agent: Agent

@@ -27,6 +27,8 @@ class ChatRequest:
     max_tokens: int
     temperature: float = 0
     logprobs: bool = True
+    control: Sequence[Message] = ({"role": "user", "content": "Réponds en JSON."},)
+    """Harmless messages. If the server answers them and not the others, the fault lies with the others."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,15 +13,14 @@ from weakref import WeakSet
 
 import httpx
 
-from freemind_dagster.backends.faults import Fault, StoppedError, server_message
+from freemind_dagster.backends.faults import Fault, StoppedError, retry_delay, server_message
+from freemind_dagster.backends.protocols import OpenAi
 from freemind_dagster.domain.errors import InputError
 
 SHORTEST_SECRET = 8
 
 _CONNECT_SECONDS = 5
 _DETAIL_CHARS = 300
-
-_parsed = lru_cache(maxsize=256)(httpx.URL)  # parsing it is a tenth of httpx's work on a request
 
 
 class Connections:
@@ -41,7 +40,7 @@ class Connections:
         try:
             response = client.request(
                 "GET" if body is None else "POST",
-                _parsed(self._url + path),
+                _address(self._url, path),
                 content=None if body is None else json.dumps(body).encode(),
                 timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
                 extensions={"trace": self._note_socket},
@@ -60,7 +59,7 @@ class Connections:
                 if isinstance(reply, dict) and not reply.get("error"):
                     return reply
         detail = self._printable(server_message(response.text)) or response.reason_phrase
-        raise Fault(detail, response.status_code, response.headers.get("Retry-After"))
+        raise Fault(detail, response.status_code, response.headers.get("Retry-After") or retry_delay(response.text))
 
     def redact(self, text: str) -> str:
         """Some servers quote the key that they were sent."""
@@ -97,6 +96,8 @@ class Connections:
             headers = {"Content-Type": "application/json"}
             if self._key:
                 headers["Authorization"] = f"Bearer {self._key}"
+                if "?api-version=" in self._url:  # there, Azure takes a bearer for a sign-in token, not for a key
+                    headers["api-key"] = self._key
             try:
                 # httpx would send even a loopback request through HTTP_PROXY.
                 return httpx.Client(headers=headers, verify=self._tls, trust_env=not is_loopback(self._url))
@@ -120,6 +121,13 @@ class Connections:
                 self._sockets.add(connection)
                 if self._closed:
                     _cut(connection)
+
+
+@lru_cache(maxsize=256)  # parsing it is a tenth of httpx's work on a request
+def _address(url: str, path: str) -> httpx.URL:
+    """Azure shows its users the whole address of a chat, with a query that every request needs."""
+    base, mark, query = url.partition("?")
+    return httpx.URL(base.rstrip("/").removesuffix(OpenAi.chat_path) + path + mark + query)
 
 
 def _cut(connection: socket.socket) -> None:

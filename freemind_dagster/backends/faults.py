@@ -17,6 +17,15 @@ _UNKNOWN_MODEL = re.compile(
     r"|no models? loaded",
     re.IGNORECASE,
 )
+# llama.cpp and LM Studio end every request in flight with this, when together they fill the cache that they share.
+_CROWDED = re.compile(r"context size has been exceeded", re.IGNORECASE)
+# LM Studio answers 400 while it swaps models, Gemini to a wrong key, and OpenAI to an answer that it cut.
+_SWAPPING = re.compile(r"model (is |was |has )?(unloaded|reloaded|crashed)", re.IGNORECASE)
+_WRONG_KEY = re.compile(
+    r"(valid|incorrect|missing) api[ _-]?key|api[ _-]?key[ _](is )?(not valid|invalid|expired)", re.I
+)
+_CUT = re.compile(r"could not finish the message", re.IGNORECASE)
+_RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"([0-9.]+)s"')
 
 
 class TooLongError(FreeMindError):
@@ -53,19 +62,53 @@ class Fault(Exception):
         self.status = status
         self.slow = slow
         self.retry_after = _seconds(retry_after)
+        self.alone = False
+        """Whether no other request was in flight meanwhile."""
+
+    @property
+    def crowded(self) -> bool:
+        return bool(_CROWDED.search(self.detail))
+
+    @property
+    def busy(self) -> bool:
+        """Whether the request was turned away for the server's load, which says nothing against it."""
+        return self.status in (429, 503, 529) or (self.crowded and not self.alone)
 
     @property
     def overload(self) -> bool:
-        return self.slow or self.status in (408, 429, 503, 504, 529)
+        return self.busy or self.slow or self.status in (408, 504)
 
     @property
     def passing(self) -> bool:
         """Whether the same request may succeed later."""
-        return self.status is None or self.status in (200, 408, 409, 425, 429) or self.status >= 500
+        if self.unknown_model:
+            return False
+        if self.status is None or self.status in (200, 408, 409, 425, 429) or self.status >= 500:
+            return True
+        return self.crowded or bool(_SWAPPING.search(self.detail))
+
+    @property
+    def general(self) -> bool:
+        """Whether it is known not to depend on the request's text."""
+        return self.wrong_key or self.unknown_model or self.status in (404, 405, 429, 529) or self.retry_after > 0
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the server objects to something in the request: a parameter, or the text."""
+        return self.status in (400, 422) and not self.passing and not self.general
+
+    @property
+    def wrong_key(self) -> bool:
+        return self.status == 401 or (self.status in (400, 403) and bool(_WRONG_KEY.search(self.detail)))
+
+    @property
+    def cut(self) -> bool:
+        return self.status == 400 and bool(_CUT.search(self.detail))
 
     @property
     def too_long(self) -> bool:
-        return self.status == 413 or (self.status in (200, 400, 422, 500) and bool(_TOO_LONG.search(self.detail)))
+        said = self.status in (200, 400, 422, 500) and bool(_TOO_LONG.search(self.detail))
+        return self.status == 413 or (said and not self.crowded)
 
     @property
     def unknown_model(self) -> bool:
@@ -80,10 +123,18 @@ def server_message(body: str) -> str:
         found = json.loads(body)
     except (ValueError, RecursionError):
         return body
+    if isinstance(found, list) and found:  # Gemini's errors come in an array
+        found = found[0]
     for field in ("error", "message", "detail"):
         if isinstance(found, dict) and found.get(field):
             found = found[field]
     return found if isinstance(found, str) else json.dumps(found)
+
+
+def retry_delay(body: str) -> str | None:
+    """Gemini gives its Retry-After in the body, as a `google.rpc.RetryInfo`."""
+    found = _RETRY_DELAY.search(body)
+    return found[1] if found else None
 
 
 def _seconds(retry_after: str | None) -> float:

@@ -1,16 +1,23 @@
 """The two wire formats: Ollama's native API and OpenAI's chat protocol."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from typing import Any, Protocol
 
 from freemind_dagster.backends.chat import ChatRequest, Completion
 
-# The parameters that a request can do without, least useful first.
-EXPENDABLE = ("repeat_penalty", "seed", "logprobs")
-# These change the answers, so they are given up only when the server names them.
-OPTIONAL = (*EXPENDABLE, "max_tokens", "temperature")
+# A model may come with penalties, which would steer it away from the values that the prompt has just listed.
+_NO_PENALTY = {"repeat_penalty": 1.0, "presence_penalty": 0, "frequency_penalty": 0}
+_NO_PENALTY_IN_VLLM = {"repetition_penalty": 1.0}
+# Mistral refuses a temperature of 0 with the `top_p` that some of its models have by default.
+_GREEDY = {"seed": 0, "top_p": 1}
+_SAMPLING = (*_NO_PENALTY_IN_VLLM, *_NO_PENALTY, *_GREEDY)
 
-_ALTERNATIVES = 10
+# The parameters that a request can do without, least useful first.
+OPTIONAL = (*_SAMPLING, "top_logprobs", "logprobs", "max_tokens", "temperature")
+# What is tried without, in turn, when a server rejects a request and names nothing.
+EXPENDABLE = (frozenset(_SAMPLING), frozenset({"logprobs"}))
+
+_ALTERNATIVES, _ALTERNATIVES_ON_AZURE = 10, 5
 
 
 class Wire(Protocol):
@@ -41,7 +48,11 @@ class Ollama:
             # Left to itself, Ollama makes room by dropping part of the prompt, and says nothing.
             "truncate": False,
             "shift": False,
-            "options": {**_sampling(request, dropped), "num_ctx": context_tokens, "num_predict": request.max_tokens},
+            "options": {
+                **_sampling(request, dropped, {}),
+                "num_ctx": context_tokens,
+                "num_predict": request.max_tokens,
+            },
             **_logprobs(request, dropped),
         }
 
@@ -75,7 +86,7 @@ class OpenAi:
             },
             "stream": False,
             "max_completion_tokens" if "max_tokens" in dropped else "max_tokens": request.max_tokens,
-            **_sampling(request, dropped),
+            **_sampling(request, dropped, _NO_PENALTY_IN_VLLM),
             **_logprobs(request, dropped),
         }
 
@@ -85,7 +96,7 @@ class OpenAi:
             model=_text(reply.get("model")) or request.model,
             content=_text(choice["message"].get("content")),
             reasoning=_reasoning(choice["message"]),
-            cut=choice.get("finish_reason") == "length",
+            cut=choice.get("finish_reason") in ("length", "model_length"),  # the second is Mistral's
             tokens=(choice.get("logprobs") or {}).get("content") or (),
             prompt_tokens=_count(usage.get("prompt_tokens")),
             completion_tokens=_count(usage.get("completion_tokens")),
@@ -98,16 +109,15 @@ class OpenAi:
 WIRES: dict[str, Wire] = {"ollama": Ollama(), "openai": OpenAi()}
 
 
-def _sampling(request: ChatRequest, dropped: Set[str]) -> dict[str, float]:
-    # A repeat penalty would steer the model away from the values that the prompt has just listed.
-    wanted = {"temperature": request.temperature, "repeat_penalty": 1.0}
-    if not request.temperature:
-        wanted["seed"] = 0
+def _sampling(request: ChatRequest, dropped: Set[str], own: Mapping[str, float]) -> dict[str, float]:
+    wanted = {"temperature": request.temperature, **_NO_PENALTY, **own, **({} if request.temperature else _GREEDY)}
     return {name: value for name, value in wanted.items() if name not in dropped}
 
 
 def _logprobs(request: ChatRequest, dropped: Set[str]) -> dict[str, Any]:
-    return {"logprobs": True, "top_logprobs": _ALTERNATIVES} if request.logprobs and "logprobs" not in dropped else {}
+    if not request.logprobs or "logprobs" in dropped:
+        return {}
+    return {"logprobs": True, "top_logprobs": _ALTERNATIVES_ON_AZURE if "top_logprobs" in dropped else _ALTERNATIVES}
 
 
 def _reasoning(message: Any) -> str:

@@ -2,6 +2,8 @@
 
 import random
 import time
+from collections.abc import Set
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
 
@@ -18,7 +20,8 @@ OLLAMA_URL = "http://127.0.0.1:11434"
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
 LONGEST_RETRY_AFTER = 60
-_TRIES_BEFORE_SUSPICION = 6  # then a request that keeps failing is compared with a trivial one
+# A request takes the blame when it fails this often, the last time just after its control was answered.
+_TRIES, _TRIES_WHEN_TELLING = 7, 3
 MOST_LONE_FAILURES = 20  # of one request, while the server answers others
 
 
@@ -109,23 +112,31 @@ class ModelServer:
         `TooLongError` and `RefusedError` are about this request alone. After any other `FreeMindError`, no request
         would be answered.
         """
-        dropped = set(self.dropped)
+        dropped, vouched = self.dropped, False
+        guesses: list[frozenset[str]] = []
         while True:
             try:
-                completion = self._persist(request, dropped)
+                completion = self._persist(request, dropped.union(*guesses))
+                break
             except Fault as fault:
-                if fault.status not in (400, 422):
+                untried = [group for group in EXPENDABLE if not group <= dropped.union(*guesses)]
+                if named := _named(fault, dropped):
+                    dropped |= {named}
+                elif not fault.rejected:
                     raise self._explain(fault, request.model) from None
-                if suspect := _suspect(fault, dropped):
-                    dropped.add(suspect)
-                elif self._answers_a_trifle(request, dropped):
+                elif untried:
+                    guesses.append(untried[0])
+                elif vouched:
                     raise RefusedError(f"The server refused the request ({fault}).") from None
-                else:
+                elif not (vouched := self._answers_the_control(request, dropped.union(*guesses))):
                     raise self._explain(fault, request.model) from None
-            else:
-                # Only now is it known that the parameters were the cause.
-                self.dropped |= dropped
-                return completion
+        # The error may have passed by itself: a guess stands only if the error comes back without it.
+        for guess in guesses[::-1]:
+            with suppress(Fault):
+                completion = self._persist(request, dropped.union(*guesses) - guess)
+                guesses.remove(guess)
+        self.dropped |= dropped.union(*guesses)
+        return completion
 
     def models(self) -> list[str] | None:
         """The server's models, or None if it keeps no list where the protocol has it. Tries once."""
@@ -134,11 +145,19 @@ class ModelServer:
                 self._connections.exchange(self._wire.models_path, None, min(self.endpoint.timeout, 10))
             )
         except Fault as fault:
-            if fault.status in (None, 401):
+            if fault.status is None or fault.wrong_key:
                 raise self._explain(fault, "") from None
         except (LookupError, TypeError):
             pass
         return None
+
+    def is_ollama(self) -> bool:
+        """Whether the address is the /v1 route of an Ollama, which alone gives its version beside it."""
+        if not self.endpoint.url.endswith("/v1"):
+            return False
+        with closing(Connections(self.endpoint.url.removesuffix("/v1"), self.endpoint.key)) as root, suppress(Fault):
+            return "version" in root.exchange("/api/version", None, min(self.endpoint.timeout, 10))
+        return False
 
     def watch(self) -> None:
         """Call while waiting for answers: it tells a frozen server from a slow one, long before the time-out."""
@@ -163,60 +182,61 @@ class ModelServer:
         self._throttle.stop()
         self._connections.close()
 
-    def _persist(self, request: ChatRequest, dropped: set[str]) -> Completion:
+    def _persist(self, request: ChatRequest, dropped: Set[str]) -> Completion:
         """Sends until the request is answered, or raises the fault that is not worth another try."""
         from tenacity import RetryCallState, Retrying  # not at the top: `freemind --help` loads this module
 
-        lone_failures, suspected = 0, False
+        failures, lone_failures, vouched = 0, 0, False
 
         def worth_another_try(state: RetryCallState) -> bool:
-            nonlocal lone_failures, suspected
+            nonlocal failures, lone_failures, vouched
             fault = state.outcome and state.outcome.exception()
             if not isinstance(fault, Fault):
                 return False
             self._throttle.raise_if_stopped()
             if fault.too_long:
                 raise TooLongError(f"The prompt is too long for the model ({fault}).")
-            if fault.unknown_model or not fault.passing:
+            if fault.rejected or _named(fault, dropped):
                 return False
-            if fault.status == 500 and suspected:
-                raise CrashedError(f"The server keeps failing on the request ({fault}).")
-            if fault.status == 500 and state.attempt_number % _TRIES_BEFORE_SUSPICION == 0:
-                suspected = self._answers_a_trifle(request, dropped)
-            # A 500 is tried again even so, until it is known whether the server or the request is at fault.
-            undecided = fault.status == 500 and (state.attempt_number < _TRIES_BEFORE_SUSPICION or suspected)
-            if not self._patient and not undecided:
-                return False
-            # Being turned away by a busy server says nothing against this request.
-            lone_failures += self._failing_since is None and (fault.slow or not fault.overload)
-            if lone_failures == MOST_LONE_FAILURES:
-                return False
-            self._failing_since = self._failing_since or time.monotonic()
-            return fault.retry_after <= max(self.endpoint.patience, LONGEST_RETRY_AFTER)
+            # A time-out takes long, and a full context or a refusal is no accident.
+            tries = _TRIES_WHEN_TELLING if fault.slow or fault.crowded or not fault.passing else _TRIES
+            failures += not fault.busy
+            if vouched and (failures >= tries or fault.busy) and not fault.general:
+                if not fault.crowded:
+                    raise CrashedError(f"The server keeps failing on the request ({fault}).")
+                if fault.alone:
+                    raise TooLongError(f"The prompt is too long for the model ({fault}).")
+            lone_failures += self._failing_since is None and not fault.busy
+            waiting = lone_failures < MOST_LONE_FAILURES and self._waits_for(fault)
+            # To a busy server the control is more load, so it is the last resort.
+            in_doubt = (self._patient and not waiting) if fault.busy else (not waiting or failures >= tries - 1)
+            vouched = in_doubt and not fault.general and self._answers_the_control(request, dropped)
+            return waiting or vouched
 
         retrying = Retrying(
             retry=worth_another_try,
             wait=lambda state: min(pause_after(state.attempt_number, self.endpoint.patience), self._patience_left()),
-            stop=lambda _: self._patience_left() <= 0,
             sleep=self._throttle.sleep,
             reraise=True,
         )
         return retrying(self._send, request, dropped)
+
+    def _waits_for(self, fault: Fault) -> bool:
+        if not self._patient or not fault.passing:
+            return False
+        self._failing_since = self._failing_since or time.monotonic()
+        return self._patience_left() > 0 and fault.retry_after <= max(self.endpoint.patience, LONGEST_RETRY_AFTER)
 
     def _patience_left(self) -> float:
         """It is the server's, not a request's: any answer renews it."""
         since = self._failing_since
         return self.endpoint.patience - (time.monotonic() - since if since else 0)
 
-    def _send(self, request: ChatRequest, dropped: set[str]) -> Completion:
+    def _send(self, request: ChatRequest, dropped: Set[str]) -> Completion:
         body = self._wire.body(request, self.endpoint.context_tokens, dropped)
         with self._throttle.turn():
             started, company = time.monotonic(), self._throttle.in_flight
-            reply = self._connections.exchange(self._wire.chat_path, body, self.endpoint.timeout)
-            try:
-                completion = self._wire.completion(reply, request)
-            except (LookupError, TypeError, AttributeError):
-                raise Fault("the reply is not a chat completion", 200) from None
+            completion = self._exchange(request, body)
             self._heard_at, self._failing_since = time.monotonic(), None
             latency, company = time.monotonic() - started, max(company, self._throttle.in_flight)
         self.usage.answered(completion, latency)
@@ -225,17 +245,28 @@ class ModelServer:
             raise TooLongError("The prompt is too long for the model (the server dropped part of it).")
         return replace(completion, seconds=latency / company)
 
-    def _answers_a_trifle(self, request: ChatRequest, dropped: set[str]) -> bool:
-        """Whether the same request is answered once its text is taken out, which puts the blame on that text."""
+    def _exchange(self, request: ChatRequest, body: object) -> Completion:
         try:
-            self._send(replace(request, messages=[{"role": "user", "content": "Réponds en JSON."}]), dropped)
+            reply = self._connections.exchange(self._wire.chat_path, body, self.endpoint.timeout)
+        except Fault as fault:
+            if not fault.cut:
+                raise
+            return Completion(request.model, "", "", True, (), 0, request.max_tokens)
+        try:
+            return self._wire.completion(reply, request)
+        except (LookupError, TypeError, AttributeError):
+            raise Fault("the reply is not a chat completion", 200) from None
+
+    def _answers_the_control(self, request: ChatRequest, dropped: Set[str]) -> bool:
+        try:
+            self._send(replace(request, messages=request.control), dropped)
         except Fault:
             return False
         return True
 
     def _explain(self, fault: Fault, model: str) -> ServerError:
         ollama = self.endpoint.backend == "ollama"
-        if fault.status in (401, 403):
+        if fault.wrong_key or fault.status == 403:
             cause = "rejects the key" if self.endpoint.key else "wants a key"
             fix = f"Set {variable('api_key')} to a key that it accepts."
         elif fault.unknown_model:
@@ -248,6 +279,8 @@ class ModelServer:
             cause, fix = "can't be reached", f"Start it{' with `ollama serve`' if ollama else ''}, or check --base-url."
         elif fault.retry_after > LONGEST_RETRY_AFTER:
             cause, fix = f"asks to wait {fault.retry_after:.0f} s", "Run again later, or raise --patience above that."
+        elif fault.crowded:
+            cause, fix = "has no room in its context", "Lower --concurrency, or start it with a larger context."
         elif fault.overload:
             cause, fix = "stays unavailable", "Check its load and your quota, or raise --patience."
         elif fault.status < 400 or fault.status in (404, 405):
@@ -257,14 +290,13 @@ class ModelServer:
         else:
             cause, fix = "refuses the requests", "It must offer chat with a JSON schema: update it, or change --model."
         error = ServerError(f"The model server at {self.endpoint.url} {cause} ({fault}). {fix}")
-        error.passing, error.retry_after = fault.passing and not fault.unknown_model, fault.retry_after
-        error.busy = fault.overload and not fault.slow
+        error.passing, error.retry_after = fault.passing, fault.retry_after
+        error.busy = fault.busy
         return error
 
 
-def _suspect(fault: Fault, dropped: set[str]) -> str | None:
-    """The optional parameter to try without: the one that the server names, else the least useful."""
-    if fault.unknown_model:
+def _named(fault: Fault, dropped: Set[str]) -> str | None:
+    """The least useful of the optional parameters that the server objects to. OpenAI may do so with a 403."""
+    if not fault.rejected and fault.status != 403:
         return None
-    named = [name for name in OPTIONAL if name in fault.detail.lower()]
-    return next((name for name in (*named, *EXPENDABLE) if name not in dropped), None)
+    return next((name for name in OPTIONAL if name in fault.detail.lower() and name not in dropped), None)

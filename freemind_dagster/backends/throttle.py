@@ -7,11 +7,14 @@ from contextlib import contextmanager
 
 from freemind_dagster.backends.faults import Fault, StoppedError
 
+# A cache that overflows costs every request in flight, so the limit stays down for this many more answers.
+_ANSWERS_AFTER_AN_OVERFLOW = 50
+
 
 class Throttle:
     def __init__(self, ceiling: int, *, obeys_retry_after: bool = True) -> None:
         self._obeys_retry_after = obeys_retry_after
-        self.in_flight = 0
+        self.in_flight = self._entered = 0
         self._ceiling = self._limit = ceiling
         self._changed = threading.Condition()
         self._stopped = threading.Event()
@@ -21,10 +24,13 @@ class Throttle:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Waits for room, and learns from how the request ends."""
-        started = self._enter()
+        with self._changed:
+            started = self._enter()
+            first, rank = self.in_flight == 1, self._entered
         try:
             yield
         except Fault as fault:
+            fault.alone = first and rank == self._entered
             self._slow_down(fault, started)
             raise
         else:
@@ -58,6 +64,7 @@ class Throttle:
                     self._changed.wait()
                 else:
                     self.in_flight += 1
+                    self._entered += 1
                     return now
 
     def _slow_down(self, fault: Fault, started: float) -> None:
@@ -67,7 +74,8 @@ class Throttle:
                 self._resume_at = max(self._resume_at, now + fault.retry_after)
             # Requests sent before the last cut say nothing about the new limit.
             if fault.overload and started >= self._lowered_at:
-                self._limit, self._lowered_at, self._answers_at_limit = max(self._limit // 2, 1), now, 0
+                self._limit, self._lowered_at = max(self._limit // 2, 1), now
+                self._answers_at_limit = -_ANSWERS_AFTER_AN_OVERFLOW if fault.crowded else 0
 
     def _speed_up(self) -> None:
         with self._changed:

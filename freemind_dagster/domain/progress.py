@@ -1,11 +1,12 @@
 """Progress as plain lines, which suit a terminal, a log file and Dagster's UI alike."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 Say = Callable[[str], None]
 
 _SECONDS_BETWEEN_LINES = 5
+_NAMES_SHOWN = 10
 
 
 class Progress:
@@ -36,3 +37,8 @@ def duration(seconds: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    others = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {others:,} more" if others > 0 else "")

@@ -36,7 +36,10 @@ def test_an_invalid_answer_is_asked_again_with_the_error(serve, labeller, label,
         ('{"score_gravite": 5', "not a JSON object"),
         ('<think>{"score_gravite": 5}', "not a JSON object"),
         ('{"score": 5}', "has no score_gravite"),
-        *((f'{{"score_gravite": {bad}}}', "allowed values") for bad in ("11", '"5"', "true", "4.5", "null", "NaN")),
+        *(
+            (f'{{"score_gravite": {bad}}}', "allowed values")
+            for bad in ("11", '"11"', '"5 ou 6"', "true", "4.5", "null", "NaN")
+        ),
     ],
 )
 def test_after_two_retries_it_is_invalid_and_keeps_the_raw_answer(serve, labeller, label, raw, error):
@@ -113,6 +116,9 @@ def test_a_server_that_restarts_is_waited_for(serve, labeller, label):
     ("failure", "message"),
     [
         (Fail(401, f"Incorrect API key provided: {KEY}"), "rejects the key.*Set FREEMIND_API_KEY"),
+        (Fail(403, "Forbidden"), "rejects the key"),
+        (Fail(400, "Model unloaded."), "keeps failing.*Model unloaded"),
+        (Fail(500, "Context size has been exceeded."), "no room in its context.*--concurrency"),
         (Fail(404, "model 'scripted' not found"), "no model named scripted.*--model"),
         (Fail(400, "Invalid model name passed in"), "no model named scripted"),
         (Fail(400, "response_format is not supported"), "refuses the requests.*response_format.*JSON schema"),
@@ -176,13 +182,48 @@ def test_a_tweet_that_the_server_refuses_fails_alone(serve, labeller, label):
     assert server.calls[-1].body["logprobs"]
 
 
-def test_a_tweet_that_crashes_the_server_waits_one_run_then_fails_alone(serve, labeller, label):
-    server = serve(lambda call: Fail(500, "unsupported value: NaN") if "§" in call.prompt else None)
+@pytest.mark.parametrize("servers", [1, 2])
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [
+        *((Fail(status, "blocked"), f"HTTP {status}: blocked") for status in (500, 502, 504, 403, 451)),
+        (Fail(200, body="<html>Blocked</html>"), "Blocked"),
+        (HangUp(), "disconnected"),
+        (None, "no answer in 2 s"),
+    ],
+    ids=["500", "502", "504", "403", "451", "page", "drop", "hang"],
+)
+def test_a_tweet_that_the_server_fails_on_waits_one_run_then_fails_alone(
+    serve, labeller, label, failure, cause, servers
+):
+    def script(call):
+        return (failure or wait(each[0].closing)) if "§" in call.prompt else None
+
+    each = [serve(script) for _ in range(servers)]
+    settings = {"mode": "fused", "base_url": ",".join(one.url for one in each), "timeout": 60 if failure else 2}
     questions, done = [Question("77", "§"), Question("78", "b")], []
-    with pytest.raises(FreeMindError, match=r"No labels for tweet 77.*NaN.*run again"):
-        done.extend(question.id for question, _ in labeller(server, mode="fused").answer(questions, FIRST_LABELS))
+    with pytest.raises(FreeMindError, match=f"No labels for tweet 77.*{cause}.*run again"):
+        done.extend(question.id for question, _ in labeller(each[0], **settings).answer(questions, FIRST_LABELS))
     assert done == ["78"]
-    assert "NaN" in label(labeller(server, mode="fused"), *questions)["77"]["utile"].error
+    assert cause in label(labeller(each[0], **settings), *questions)["77"]["utile"].error
+
+
+@pytest.mark.parametrize("failure", [Fail(502), Fail(503)], ids=["502", "503"])
+def test_two_runs_settle_any_number_of_such_tweets_for_all_five_agents(serve, labeller, label, failure):
+    server = serve(lambda call: failure if "§" in call.prompt else None)
+    tweets = [f"{number} {'§' * (number % 3 == 2)}" for number in range(36 if failure.status == 502 else 3)]
+    with pytest.raises(FreeMindError, match="No labels for tweet 2"):
+        label(labeller(server, patience=0.3), *tweets)
+    answers = label(labeller(server, patience=0.3), *tweets)
+    expected = [dict.fromkeys(LABELS) if "§" in tweet else LABELS for tweet in tweets]
+    assert [values(answers[str(number)]) for number in range(len(tweets))] == expected
+
+
+def test_a_server_too_slow_for_any_real_prompt_blames_no_tweet(serve, labeller, label, journal):
+    server = serve(lambda call: wait(server.closing) if len(call.prompt) > 100 else None)
+    with pytest.raises(FreeMindError, match="too slow"):
+        label(labeller(server, mode="fused", timeout=0.3, patience=0.1), "a")
+    assert stored(journal) == []
 
 
 def test_the_journal_holds_no_tweet_no_prompt_and_no_key(serve, labeller, label, journal):

@@ -27,8 +27,8 @@ def test_ollama_is_told_never_to_truncate_nor_to_penalise_nor_to_ramble(serve, l
     label(labeller(server, context_tokens=8000), "a")
     for call in server.calls:
         assert (call.body["truncate"], call.body["shift"], call.body["stream"]) == (False, False, False)
-        options = {"temperature": 0, "repeat_penalty": 1.0, "seed": 0, "num_ctx": 8000, "num_predict": 512}
-        assert call.body["options"] == options
+        greedy, penalties = {"temperature": 0, "seed": 0, "top_p": 1}, {"presence_penalty": 0, "frequency_penalty": 0}
+        assert call.body["options"] == {**greedy, **penalties, "repeat_penalty": 1, "num_ctx": 8000, "num_predict": 512}
         assert "think" not in call.body
 
 
@@ -41,7 +41,9 @@ def test_openai_gets_a_strict_schema_a_length_limit_and_the_key(serve, labeller,
         "json_schema": {"name": "answer", "strict": True, "schema": call.schema},
     }
     assert (call.body["temperature"], call.body["max_tokens"]) == (0, 512)
+    assert [call.body[f"{kind}_penalty"] for kind in ("repeat", "repetition", "presence", "frequency")] == [1, 1, 0, 0]
     assert call.headers["Authorization"] == "Bearer sk-secret"
+    assert "api-key" not in call.headers
 
 
 def test_the_schema_has_only_enums_booleans_and_bounded_integers(serve, labeller, label, backend):

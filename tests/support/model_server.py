@@ -15,7 +15,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 MODEL = "scripted"
 LABELS = {"utile": True, "categorie": "probleme", "sentiment": "negatif", "type_probleme": "panne", "score_gravite": 5}
-_CHAT_PATHS = {"/api/chat": "ollama", "/v1/chat/completions": "openai"}
+AZURE = "/openai/deployments/scripted"
+_CHAT_PATHS = {"/api/chat": "ollama", "/v1/chat/completions": "openai", f"{AZURE}/chat/completions": "openai"}
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Call:
     backend: str
     body: dict
     headers: dict
+    path: str
     number: int
     """Counted from 1."""
     in_flight: int
@@ -55,7 +57,8 @@ class Say:
     """A completion with exactly this text."""
 
     content: str | None
-    cut: bool = False
+    cut: bool | str = False
+    """A text is the reason that the server gives."""
     reasoning: str | None = None
     tokens: list | None = None
     model: str | None = None
@@ -112,6 +115,8 @@ class ScriptedServer:
         self.in_flight = 0
         self.busy_seconds = 0.0
         self.last_answer_at = None
+        self.is_ollama = False
+        """When set, it gives its version as Ollama does."""
         self.frozen = False
         """When set, not even the list of models is answered."""
         self.closing = threading.Event()
@@ -155,10 +160,10 @@ class ScriptedServer:
     def peak(self):
         return max(call.in_flight for call in self.calls)
 
-    def _answer(self, backend, body, headers):
+    def _answer(self, backend, body, headers, path):
         with self._changed:
             self.in_flight += 1
-            call = Call(backend, body, headers, len(self.calls) + 1, self.in_flight)
+            call = Call(backend, body, headers, path, len(self.calls) + 1, self.in_flight)
             self.calls.append(call)
             self._changed.notify_all()
         busy = 0.0
@@ -202,6 +207,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, json.dumps({"models": [{"name": name} for name in scripted.models]}))
         elif self.path == "/v1/models":
             self._send(200, json.dumps({"data": [{"id": name} for name in scripted.models]}))
+        elif self.path == "/api/version" and scripted.is_ollama:
+            self._send(200, json.dumps({"version": "0.24.0"}))
         else:
             self._send(404, "404 page not found")
 
@@ -210,9 +217,9 @@ class _Handler(BaseHTTPRequestHandler):
         content = self.rfile.read(length)
         if len(content) < length:
             raise ConnectionError
-        if self.path not in _CHAT_PATHS:
+        if not (backend := _CHAT_PATHS.get(self.path.partition("?")[0])):
             return self._send(404, "404 page not found")
-        call, reply = self.server.scripted._answer(_CHAT_PATHS[self.path], json.loads(content), dict(self.headers))
+        call, reply = self.server.scripted._answer(backend, json.loads(content), dict(self.headers), self.path)
         if isinstance(reply, HangUp):
             raise ConnectionError
         if isinstance(reply, Fail):
@@ -233,7 +240,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _completion(call, say):
-    model, reason = say.model or call.body["model"], "length" if say.cut else "stop"
+    model, reason = say.model or call.body["model"], {True: "length", False: "stop"}.get(say.cut, say.cut)
     read, written = say.prompt_tokens or len(call.prompt) // 4, len(say.content or "") // 4
     tokens = say.tokens if call.body.get("logprobs") else None
     if call.backend == "ollama":

@@ -135,6 +135,9 @@ def _servers(labeller: LlmLabeller) -> Iterator[Finding]:
 def _models(labeller: LlmLabeller, endpoint: Endpoint) -> Iterator[Finding]:
     with closing(ModelServer(endpoint, Usage())) as server:
         listed = server.models()
+        if endpoint.backend == "openai" and server.is_ollama():
+            native = f"--backend ollama --base-url {endpoint.url.removesuffix('/v1')}"
+            yield "warn", "Server", f"this is Ollama, whose /v1 route cuts a long prompt without a word; use {native}"
     if listed is None:
         yield "warn", "Server", f"{endpoint.url} answers, but gives no list of models"
         return

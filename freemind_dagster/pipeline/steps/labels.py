@@ -12,7 +12,7 @@ from freemind_dagster.domain.answers import LEAST_PROBABILITY, Answer, Question
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flow import LABEL_STEP
 from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label, Value
-from freemind_dagster.domain.progress import Progress, counted
+from freemind_dagster.domain.progress import Progress, counted, listed
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.pipeline.steps import built_in_labels
 from freemind_dagster.storage import parsed_rows
@@ -95,6 +95,7 @@ def _ask(run: Run, file: Path, labels: tuple[Label, ...], progress: Progress) ->
             yield question_of(row)
 
     rows: dict[Label, list[Row]] = {label: [] for label in labels}
+    invalid: dict[str, str] = {}
     stored_at = time.monotonic()
     try:
         with closing(run.labeller.answer(questions(), labels)) as answered:
@@ -105,10 +106,15 @@ def _ask(run: Run, file: Path, labels: tuple[Label, ...], progress: Progress) ->
                 progress.advance()
                 if len(rows[labels[0]]) >= _STORE_EVERY_TWEETS or time.monotonic() - stored_at > _STORE_EVERY_SECONDS:
                     full, rows = rows, {label: [] for label in labels}
-                    _store(run, full)
+                    _store(run, full, invalid)
                     stored_at = time.monotonic()
     finally:
-        _store(run, rows)
+        _store(run, rows, invalid)
+    if invalid:
+        run.say(
+            f"Warning: no valid answer for tweet {listed(sorted(invalid))}. {invalid[min(invalid)]} "
+            "A label that was valid before is kept, and another is NULL. --relabel tries again."
+        )
 
 
 def question_of(row: Row) -> Question:
@@ -135,12 +141,20 @@ def _likely(probabilities: Mapping[Value, float]) -> str:
     return json.dumps({value: round(p, 4) for value, p in probabilities.items() if p >= LEAST_PROBABILITY})
 
 
-def _store(run: Run, rows: Mapping[Label, list[Row]]) -> None:
+def _store(run: Run, rows: dict[Label, list[Row]], invalid: dict[str, str]) -> None:
+    """An invalid answer never replaces a valid label. Its tweet and its error are added to `invalid`."""
     if not any(rows.values()):
         return
-    for label, batch in rows.items():
-        run.tally["answers"] += len(batch)
-        run.tally["invalid"] += sum(row["error"] is not None for row in batch)
+    for label, answers in rows.items():
+        errors = {row["id"]: row["error"] for row in answers if row["error"] is not None}
+        invalid |= errors
+        run.tally["answers"] += len(answers)
+        run.tally["invalid"] += len(errors)
+        if errors:
+            with run.home.warehouse.read() as db:
+                kept = stored.with_a_value(db, label, errors)
+            rows[label] = [row for row in answers if row["id"] not in kept]
+        batch = rows[label]
         if run.labeller.costly:
             paid_labels.add(run.home.journal, label, batch)
         elif paid_labels.any_paid(run.home.journal):

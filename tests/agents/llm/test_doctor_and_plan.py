@@ -33,6 +33,13 @@ def test_doctor_tries_every_agent_and_stores_nothing(freemind, serve, home, back
     assert not home.exists()
 
 
+def test_doctor_recognises_ollama_behind_v1_and_names_the_native_back_end(freemind, serve):
+    server = serve()
+    server.is_ollama = True
+    assert f"use --backend ollama --base-url {server.url}\n" in freemind("doctor", *server.flags("openai"))
+    assert "this is Ollama" not in freemind("doctor", *server.flags("ollama"))
+
+
 def test_doctor_lists_the_models_when_the_name_is_wrong(freemind, serve):
     server = serve(lambda call: Fail(404, "model 'scripted' not found"), models=["mistral:7b"])
     report = freemind("doctor", *server.flags(), code=1)

@@ -133,6 +133,11 @@ def store(db: Db, label: Label, rows: Sequence[Row]) -> None:
     db.insert(table, rows)
 
 
+def with_a_value(db: Db, label: Label, ids: Collection[str]) -> set[str]:
+    select = f"SELECT id FROM {LABEL_TABLES[label].name} WHERE {label} IS NOT NULL"
+    return set(db.column(f"{select} AND id IN (SELECT unnest($ids::VARCHAR[]))", ids=list(ids)))
+
+
 def drop_raw_answers(db: Db, ids: Collection[str]) -> None:
     for table in LABEL_TABLES.values():
         db.execute(

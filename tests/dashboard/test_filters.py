@@ -46,13 +46,51 @@ def test_each_filter_selects_its_tweets_and_survives_the_url(queue_home, params,
     assert Filters.parse(Filters.parse(params).params()).where()[0] == Filters.parse(params).where()[0]
 
 
+def finds(search, text, author="Client_A"):
+    condition, values = Filters(search=search).where()
+    tweet = "SELECT $text AS full_text, '42' AS id, $screen_name AS screen_name, NULL::JSON AS extra"
+    values |= {"text": text, "screen_name": author}
+    return duckdb.connect().execute(f"SELECT {condition} FROM ({tweet})", values).fetchone()[0]
+
+
+@pytest.mark.parametrize(
+    ("search", "text", "found"),
+    [
+        ("@client_a", "bonjour", True),
+        ("CLIENT_A", "bonjour", True),
+        ("@client fibre", "la fibre", True),
+        ("client", "bonjour", False),
+        ("@client_b", "merci @Client_B", True),
+        ("@client_b", "bonjour", False),
+        ("https://x.com/client_a/status/42?s=20&t=abc", "bonjour", True),
+        ("mobile.twitter.com/i/web/status/42/photo/1", "bonjour", True),
+        ("https://x.com/client_a/status/7", "7 jours", False),
+        ("https://x.com/autre/status/7", "voir https://twitter.com/autre/status/7", True),
+        ("https://x.com/Client_A?lang=fr", "bonjour", True),
+        ("https://t.co/aB3", "voir http://t.co/aB3", True),
+        ("«\u00a0plus de fibre\u00a0»", "plus de fibre", True),
+        ("« plus de fibre »", "de la fibre en plus", False),
+        ("“plus de fibre”", "plus de fibre", True),
+        ("« fibre", "plus de fibre", True),
+        ("l'«offre»", 'l’"offre" du jour', True),
+        ('"dit « bientôt » encore"', 'il dit "bientot" encore', True),
+        ("«", "il dit « non »", True),
+        ("«", "il dit non", False),
+        ("cœur", "COEUR", True),
+        ("soeur", "ma SŒUR", True),
+        ("NŒUD", "le nœud", True),
+        ("reseau", normalize("NFD", "réseau"), True),
+        ("attends...", "j'attends…", True),
+    ],
+)
+def test_search_takes_what_people_type_and_paste(search, text, found):
+    assert finds(search, text) is found
+
+
 @pytest.mark.slow
-@given(st.text(st.characters(exclude_categories=("Cs", "M", "Z", "Cc"), exclude_characters='"\\'), min_size=1))
+@given(st.text(st.characters(exclude_categories=("Cs", "M", "Z", "Cc"), exclude_characters="\\"), min_size=1))
 def test_any_word_finds_itself(word):
-    condition, values = Filters(search=word[:50]).where()
-    row = {"text": normalize("NFC", word[:50])}
-    query = f"SELECT {condition} FROM (SELECT $text AS full_text, '' AS id)"
-    assert duckdb.connect().execute(query, values | row).fetchone() == (True,)
+    assert finds(word[:50], normalize("NFC", word[:50]))
 
 
 def test_the_figures_count_customers_only_whatever_is_listed(queue_home):

@@ -1,7 +1,5 @@
 """Which tweets to show or export. The same names serve in the dashboard's URL and as `freemind export`'s options."""
 
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Annotated, Any, Literal, Self
@@ -12,6 +10,7 @@ from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import Categorie, LabelSource, Score, Sentiment, TypeProbleme
 from freemind_dagster.domain.trace import Status
 from freemind_dagster.domain.tweet import handle_key
+from freemind_dagster.storage.queries import search
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 
 Params = dict[str, str]
@@ -27,14 +26,6 @@ _CONDITIONS = {
     "min_gravite": "score_gravite >= $min_gravite",
     "max_gravite": "score_gravite <= $max_gravite",
     **{name: f"list_contains(${name}::VARCHAR[], {name})" for name in LISTS},
-}
-
-_TERM = re.compile(r'"([^"]+)"|(\S+)')
-_ALIKE = ("aàâäá", "cç", "eéèêë", "iîïí", "oôöó", "uùûüú", "yÿ", "'’")
-# How an export may write what somebody types.
-_WRITTEN = {
-    **{letter: f"[{group}]" for group in _ALIKE for letter in group},
-    **{"&": "&(?:amp;)?", "<": "(?:<|&lt;)", ">": "(?:>|&gt;)", " ": r"(?:[\s\x{a0}\x{202f}]|\\n)+"},
 }
 
 
@@ -83,12 +74,10 @@ class Filters(BaseModel):
         conditions = [_CONDITIONS[name] for name in values]
         if self.author:
             values["author"] = handle_key(self.author)
-        for number, (phrase, word) in enumerate(_TERM.findall(self.search or "")):
-            found = f"regexp_matches(full_text, $term{number})"
-            values[f"term{number}"] = _pattern(phrase or word)
-            if word.isdigit():
-                found, values[f"id{number}"] = f"({found} OR id = $id{number})", word
+        if self.search:
+            found, terms = search.condition(self.search)
             conditions.append(found)
+            values |= terms
         return " AND ".join(conditions) or "true", values
 
 
@@ -106,11 +95,3 @@ def as_param(value: object) -> str:
 
 def _split(text: str) -> list[str]:
     return list(dict.fromkeys(text.replace(",", " ").split()))
-
-
-def _pattern(term: str) -> str:
-    """Ignores case and accents without decoding each tweet, which would be several times slower."""
-    letters = unicodedata.normalize("NFC", " ".join(term.split()))
-    pattern = "".join(_WRITTEN.get(letter.lower()) or f"\\x{{{ord(letter):x}}}" for letter in letters)
-    # The n of an escaped line break starts no word.
-    return "(?i)" + (r"(?:^|[^\\])" if letters[:1] in ("n", "N") else "") + pattern

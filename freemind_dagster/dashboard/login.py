@@ -40,6 +40,7 @@ def render() -> None:
     if st.session_state.get("signed_out"):
         _remember("")
     locked = session.settings().dashboard_password is not None
+    st.space("small")
     with st.container(horizontal_alignment="center"), st.form("login", width=420):
         st.title("FreeMind", anchor=False)
         name = _tidy(st.text_input("Votre nom", _known_name(), max_chars=_NAME_LENGTH, autocomplete="name"))

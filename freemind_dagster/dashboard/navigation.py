@@ -30,6 +30,8 @@ def page(name: str) -> "st.Page":
     """For `st.page_link` and `st.switch_page`."""
 
     def render() -> None:
+        if name != "explore" or "tweet" not in st.query_params:
+            st.session_state["came_from"] = (name, st.query_params.to_dict())
         needs_tweets = name != "upload" and not session.has_tweets()
         importlib.import_module(f"{__package__}.pages.{'upload' if needs_tweets else name}").render()
 
@@ -51,3 +53,12 @@ def _start() -> None:
 def tweet_link(tweet_id: str, label: str = "Ouvrir") -> None:
     """A link to the tweet's thread, answers and trace."""
     st.page_link(page("explore"), label=label, icon=":material/open_in_full:", query_params={"tweet": tweet_id})
+
+
+def back_link() -> bool:
+    """From a tweet to the page that it was opened on, as it was left. False, and no link, if that is the explorer."""
+    name, params = st.session_state.get("came_from", ("explore", {}))
+    if name != "explore":
+        label = f"Retour à « {_PAGES[name][0]} »"
+        st.page_link(page(name), label=label, icon=":material/arrow_back:", query_params=params)
+    return bool(name != "explore")

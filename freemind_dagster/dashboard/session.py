@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import quote, unquote
 
 import streamlit as st
 
@@ -11,9 +10,6 @@ from freemind_dagster.settings import Settings, load_settings
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.queries import current_tables
 from freemind_dagster.storage.warehouse.connection import Db
-
-NAME_LENGTH = 60
-_COOKIE = "freemind_reviewer"
 
 
 def settings() -> Settings:
@@ -36,20 +32,5 @@ def has_tweets() -> bool:
 
 
 def reviewer() -> str:
-    return str(st.session_state.get("reviewer") or "").strip() or remembered_name() or default_reviewer(settings())
-
-
-def remembered_name() -> str:
-    cookie = st.context.cookies.get(_COOKIE)
-    return unquote(cookie)[:NAME_LENGTH].strip() if isinstance(cookie, str) else ""
-
-
-def ask_reviewer() -> None:
-    st.session_state.setdefault("reviewer", reviewer())
-    st.text_input(
-        "Votre nom", key="reviewer", max_chars=NAME_LENGTH, help="Il signe vos décisions.", persist_state="session"
-    )
-    if remembered_name() or reviewer() != default_reviewer(settings()):
-        # A reload starts a new session, which would otherwise sign with the default name.
-        cookie = f"{_COOKIE}={quote(reviewer(), safe='', errors='replace')}; max-age=31536000; path=/; samesite=strict"
-        st.html(f"<script>document.cookie = '{cookie}'</script>", unsafe_allow_javascript=True)
+    """The name given to `login`, which stands before every page. A page run on its own signs as a command would."""
+    return str(st.session_state.get("reviewer") or default_reviewer(settings()))

@@ -15,6 +15,8 @@ _BATCH, _UNDO, _SKIP = "review_batch", "review_undo", "review_skip"
 class Outcome:
     saved: list[str] = field(default_factory=list)
     """The tweets' ids."""
+    repeated: list[str] = field(default_factory=list)
+    """Those of `saved` for which this very decision stood already, and was not recorded again."""
     conflicts: list[Review] = field(default_factory=list)
     """The decisions that stood in the way, and still stand."""
 
@@ -25,9 +27,9 @@ def decide(
     """Record labels by tweet id, as one batch to undo.
 
     `seen` is `reviews.last_id` from before the reviewer's view of these tweets was read. A different decision made
-    since then is a conflict, and that tweet is left alone.
+    since then is a conflict, and that tweet is left alone. A decision sent twice is one decision, for one undo.
     """
-    outcome = Outcome()
+    outcome, note = Outcome(), (note or "").strip() or None
     with reviews.ledger(journal, exclusive=True) as book:
         ids = []
         for tweet_id, chosen in labels.items():
@@ -35,11 +37,19 @@ def decide(
             if history and history[-1].id > seen and history[-1].labels not in (chosen, None):
                 outcome.conflicts.append(history[-1])
                 continue
-            ids.append(book.add(tweet_id, chosen, reviewer, "human", (note or "").strip() or None))
+            if history and _is_the_same(history[-1], chosen, reviewer, note):
+                outcome.repeated.append(tweet_id)
+            else:
+                ids.append(book.add(tweet_id, chosen, reviewer, "human", note))
             outcome.saved.append(tweet_id)
         if ids:
             book.log.add(_BATCH, reviewer, {"first": ids[0], "last": ids[-1]})
     return outcome
+
+
+def _is_the_same(standing: Review, labels: Labels | None, reviewer: str, note: str | None) -> bool:
+    same = (standing.reviewer, standing.source, standing.labels) == (reviewer, "human", labels)
+    return same and note in (None, standing.note)
 
 
 def undoable(journal: Journal, reviewer: str) -> list[Review]:
@@ -48,11 +58,16 @@ def undoable(journal: Journal, reviewer: str) -> list[Review]:
         return _last_batch(book, reviewer)[1]
 
 
-def undo(journal: Journal, reviewer: str) -> Outcome:
-    """Put back what stood before the reviewer's last batch, except where somebody else has decided since."""
+def undo(journal: Journal, reviewer: str, shown: list[Review] | None = None) -> Outcome:
+    """Put back what stood before the reviewer's last batch, except where somebody else has decided since.
+
+    `shown` is what `undoable` gave when the undo was offered. If that is no longer the last batch, nothing is done.
+    """
     outcome = Outcome()
     with reviews.ledger(journal, exclusive=True) as book:
         batch, made = _last_batch(book, reviewer)
+        if shown is not None and shown != made:
+            return outcome
         for review in made:
             history = book.history(review.tweet_id)
             if (history[-1].reviewer, history[-1].labels) != (reviewer, review.labels):

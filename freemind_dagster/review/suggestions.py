@@ -77,8 +77,11 @@ class Suggestions:
                 began = actions[-min(done, len(actions))].id
                 # Somebody who has said no is not asked again at their next step.
                 declined = any(o.action >= began and o.outcomes[0] in ("rejected", "expired") for o in offers)
+                if workflow.is_loop:  # nor at their next tweet
+                    sat_down = actions[-len(sittings[-1])].id
+                    declined = any(o.action >= sat_down and o.outcomes[0] == "rejected" for o in offers)
                 if confidence >= self.settings.suggestion_min_confidence and not declined:
-                    saving = confidence * similarity * (len(workflow.steps) - done)
+                    saving = confidence * similarity * sum(map(_worth, workflow.steps[done:]))
                     candidates.append((saving, done, confidence, workflow))
             if not candidates:
                 return None
@@ -141,6 +144,11 @@ class Suggestions:
             return None
         log.add(_OUTCOME, self.reviewer, {"offer": offers[-1].id, "outcome": answer})
         return answer
+
+
+def _worth(step: Step) -> float:
+    """A correction left to the reviewer saves only the way to it."""
+    return 0.5 if step == workflows.ANY_CORRECTION else 1
 
 
 def _rejections(offers: Sequence[Logged], key: str) -> int:

@@ -19,6 +19,9 @@ class Step(NamedTuple):
 
 
 Steps = tuple[Step, ...]
+OPEN = Step("open")
+ANY_CORRECTION = Step("correct")
+"""It differs from one tweet to the next, so a replay leaves it to the reviewer."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,11 @@ class Workflow:
     steps: Steps
     count: int
     starts: int
-    """How often its first two steps were made."""
+    """How often its start was made: the first two steps or, of a loop, the first."""
+
+    @property
+    def is_loop(self) -> bool:
+        return _is_loop(self.steps)
 
     @property
     def key(self) -> str:
@@ -41,29 +48,50 @@ class Match(NamedTuple):
     done: int
 
 
+def _is_loop(steps: Steps) -> bool:
+    """Opening a tweet and correcting it is short, but is done again on tweet after tweet."""
+    return tuple(step.kind for step in steps) == ("open", "correct")
+
+
+def _start(steps: Steps) -> Steps:
+    return steps[: 1 if _is_loop(steps) else _START]
+
+
+def _blurred(steps: Steps) -> Steps:
+    """Without what each correction was."""
+    return tuple(ANY_CORRECTION if step.kind == "correct" else step for step in steps)
+
+
 def mine(sittings: Sequence[Steps], min_count: int) -> list[Workflow]:
-    """The runs of steps made `min_count` times or more, but for those that only occur inside a longer one."""
-    counts: dict[Steps, int] = defaultdict(int)
-    for steps in sittings:
-        for start, first in enumerate(steps):
-            for end in range(start + _START, min(start + LONGEST, len(steps)) + 1):
-                if steps[end - 1] == first:  # the routine has begun again
-                    break
-                counts[steps[start:end]] += 1
+    """The runs of steps made `min_count` times or more, but for those that a longer or more exact one accounts for."""
+    blurred = _count_runs([_blurred(steps) for steps in sittings])
+    counts = _count_runs(sittings) | {steps: count for steps, count in blurred.items() if ANY_CORRECTION in steps}
     frequent = {
         steps: count
         for steps, count in counts.items()
-        if count >= min_count and len(steps) >= SHORTEST and _can_be_replayed(steps)
+        if count >= min_count and (len(steps) >= SHORTEST or _is_loop(steps)) and _can_be_replayed(steps)
     }
     inner = {
-        steps[start:end]
+        part
         for steps, count in frequent.items()
         for start in range(len(steps))
-        for end in range(start + SHORTEST, len(steps) + 1)
-        if end - start < len(steps) and frequent.get(steps[start:end]) == count
+        for end in range(start + _START, len(steps) + 1)
+        for part in (steps[start:end], _blurred(steps[start:end]))
+        if part != steps and frequent.get(part) == count
     }
-    found = [Workflow(steps, count, counts[steps[:_START]]) for steps, count in frequent.items() if steps not in inner]
+    found = [Workflow(steps, count, counts[_start(steps)]) for steps, count in frequent.items() if steps not in inner]
     return sorted(found, key=lambda workflow: (-workflow.count, -len(workflow.steps)))
+
+
+def _count_runs(sittings: Sequence[Steps]) -> dict[Steps, int]:
+    counts: dict[Steps, int] = defaultdict(int)
+    for steps in sittings:
+        for start, first in enumerate(steps):
+            for end in range(start + 1, min(start + LONGEST, len(steps)) + 1):
+                if end > start + 1 and steps[end - 1] == first:  # the routine has begun again
+                    break
+                counts[steps[start:end]] += 1
+    return counts
 
 
 def _can_be_replayed(steps: Steps) -> bool:
@@ -79,6 +107,10 @@ def _can_be_replayed(steps: Steps) -> bool:
 def match(workflow: Workflow, latest: Steps) -> Match:
     """The start of the workflow that is most like the latest actions: the share of steps they have in common."""
     best = Match(0, 0)
+    if workflow.is_loop:
+        return Match(1, 1) if latest[-1:] == (OPEN,) else best
+    if ANY_CORRECTION in workflow.steps:
+        latest = _blurred(latest)
     for done in range(_START, len(workflow.steps) + 1):
         start = workflow.steps[:done]
         for length in (done - 1, done, done + 1):  # a step may have been left out, changed or added

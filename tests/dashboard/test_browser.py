@@ -39,13 +39,6 @@ def filter_twice(page):
     settle(page)
 
 
-def open_first_tweet(page):
-    """The table is a canvas, so its button has a place but no name."""
-    table = page.get_by_test_id("stDataFrame")
-    table.scroll_into_view_if_needed()
-    table.click(position={"x": 65, "y": 65}, delay=100)
-
-
 def download(page):
     settle(page)
     with page.expect_download() as waiting:
@@ -89,7 +82,7 @@ def test_upload_filter_correct_accept_a_suggestion_and_download(home):
         go(page, "Explorer")
 
         filter_twice(page)
-        open_first_tweet(page)
+        press(page, "Ouvrir")
         expect(page.locator(".fm-main")).to_contain_text(f"@free le réseau est en panne {hostile}")
         assert page.get_by_test_id("stMain").locator("img").count() == 0
         settle(page)

@@ -9,7 +9,7 @@ from freemind_dagster.review.suggestions import Suggestions
 from freemind_dagster.review.workflows import Step
 from freemind_dagster.settings import Settings
 from tests.support.browser import click, open_view, shown
-from tests.support.reviewing import BILLING, CHAT, DOUBT, FAIL, MILD_DOUBT, SURE, WARN, current
+from tests.support.reviewing import BILLING, CHAT, DOUBT, FAIL, MILD_DOUBT, REPLY, SURE, UNTYPED, WARN, current
 
 pytestmark = pytest.mark.slow
 
@@ -22,6 +22,14 @@ def explore(queue_home, monkeypatch):
 
 def figures(app):
     return [metric.value for metric in app.metric]
+
+
+def listed(app):
+    return [button.key.removeprefix("open:") for button in app.button if button.label == "Ouvrir"]
+
+
+def test_a_pasted_link_finds_its_tweet_even_if_the_operator_wrote_it(explore):
+    assert listed(explore(search=f"https://x.com/Freebox/status/{REPLY}?s=20")) == [REPLY]
 
 
 def test_the_explorer_starts_on_customers_and_can_show_the_others(explore):
@@ -38,7 +46,7 @@ def test_filters_go_to_the_url_and_come_back_from_it(explore):
     assert app.query_params == {"type_probleme": "autre,panne", "min_gravite": "6"}
     shared = explore(**app.query_params)
     assert shared.multiselect(key="filter_type_probleme").value == ["panne", "autre"]
-    assert list(shared.dataframe[0].value["Tweet"]) == ["@free ça ne va pas du tout"]
+    assert listed(shared) == [UNTYPED]
     click(shared, "Tout effacer")
     assert (shared.query_params, shared.subheader[0].value) == ({}, "7 tweets")
 
@@ -47,7 +55,7 @@ def test_the_page_is_in_the_url_and_a_new_filter_goes_back_to_the_first(explore,
     monkeypatch.setattr("freemind_dagster.storage.queries.explorer.PAGE_SIZE", 4)
     app = explore()
     app.pagination[0].set_value(2).run()
-    assert (app.query_params, len(app.dataframe[0].value)) == ({"page": "2"}, 3)
+    assert (app.query_params, len(listed(app))) == ({"page": "2"}, 3)
     app.selectbox(key="filter_utile").set_value("true").run()
     assert (app.query_params, app.pagination[0].value) == ({"utile": "true"}, 1)
 
@@ -64,7 +72,7 @@ def test_an_open_tweet_shows_its_thread_answers_and_trace_in_french(explore):
     assert all(text in shown(explore(tweet=CHAT)) for text in ("plus de fibre", "nous regardons", "le match"))
     page = shown(explore(tweet=WARN))
     assert "A3 · Sentiment Outrage critique 90\u00a0%" in page
-    assert "Un outrage avait une gravité inférieure à 7. Corrigé : gravité 2 → 7." in page
+    assert "Un outrage avait une gravité inférieure à 7. Corrigé\u00a0: gravité 2 → 7." in page
     app = explore(tweet=FAIL)
     assert "« <b>colère</b> »" in shown(app)
     assert not any("<b>col" in element.value for element in (*app.html, *app.markdown))
@@ -78,7 +86,7 @@ def test_a_correction_shows_at_once_in_the_figures_and_the_export(explore):
     assert figures(app)[3] == "1"
     app.multiselect(key="filter_label_source").set_value(["human"]).run()
     app.menu_button(key="export").click("Parquet").run()
-    assert pq.read_table(io.BytesIO(app.session_state["download"].content))["id"].to_pylist() == [WARN]
+    assert pq.read_table(io.BytesIO(app.session_state["download"].content()))["id"].to_pylist() == [WARN]
     click(app, "Tout effacer")
     assert not app.download_button
 
@@ -147,3 +155,45 @@ def test_a_rejected_or_expired_offer_disappears_and_is_logged(offered, queue_hom
     assert "Continuer ce parcours" not in shown(offered)
     log = shown(open_view("workflows", queue_home, monkeypatch))
     assert log.index("Expirée") < log.index("Refusée")
+
+
+def correct_by_hand(app, tweet, **labels):
+    app.button(key=f"open:{tweet}").click().run()
+    for title, value in labels.items():
+        next(pills for pills in app.pills if pills.label == title).set_value(value).run()
+    click(app, "Enregistrer")
+    click(app, "Retour à la liste")
+
+
+def test_opening_and_correcting_is_offered_then_leads_from_tweet_to_tweet(explore, queue_home, monkeypatch):
+    monkeypatch.setenv("FREEMIND_SUGGESTION_SECONDS", "600")
+    app = explore(categorie="probleme")
+    for tweet, sentiment in ((SURE, "neutre"), (WARN, "mixte"), (FAIL, "positif")):
+        assert "Continuer ce parcours" not in shown(app)
+        correct_by_hand(app, tweet, Sentiment=sentiment)
+    app.button(key=f"open:{UNTYPED}").click().run()
+    assert "Ouvrir et corriger à la suite" in shown(app)
+    click(app, "Continuer")
+    click(app, "Accepter")
+    assert app.query_params["tweet"] == MILD_DOUBT
+    click(app, "Tweet suivant")
+    click(app, "Plutôt **Abonnement**")
+    assert "Parcours terminé" in shown(app)
+    tweets = current(queue_home)
+    assert [tweets[id]["label_source"] for id in (UNTYPED, MILD_DOUBT, DOUBT)] == ["human", "model", "human"]
+
+
+def test_a_correction_that_is_always_the_same_is_asked_for_each_next_tweet(explore, queue_home, monkeypatch):
+    monkeypatch.setenv("FREEMIND_SUGGESTION_SECONDS", "600")
+    app = explore(categorie="probleme")
+    for tweet in (SURE, UNTYPED, WARN):
+        correct_by_hand(app, tweet, Catégorie="question")
+    app.button(key=f"open:{MILD_DOUBT}").click().run()
+    click(app, "Continuer")
+    next(pills for pills in app.pills if pills.label == "Sentiment").set_value("neutre").run()
+    click(app, "Oui, corriger")
+    assert app.query_params["tweet"] == DOUBT
+    click(app, "Arrêter")
+    tweets = current(queue_home)
+    assert (tweets[MILD_DOUBT]["categorie"], tweets[MILD_DOUBT]["sentiment"]) == ("question", "neutre")
+    assert tweets[DOUBT]["label_source"] == "model"

@@ -112,6 +112,18 @@ def test_of_reviewers_who_disagree_at_the_same_moment_exactly_one_is_saved(queue
     assert sorted(len(outcome.saved) for outcome in outcomes) == [0, 0, 0, 0, 1]
 
 
+def test_a_decision_sent_twice_is_one_decision_for_one_undo(queue_home):
+    journal = queue_home.home.journal
+    with ThreadPoolExecutor(2) as pool:
+        outcomes = list(pool.map(lambda _: decide(queue_home, {SURE: BILLING}, seen=0), range(2)))
+    assert sorted(outcome.repeated for outcome in outcomes) == [[], [SURE]]
+    decisions.undo(journal, "alice")
+    assert current(queue_home)[SURE]["label_source"] == "model"
+    for note in (None, "vu", "vu", None):
+        decide(queue_home, {WARN: BILLING}, note=note)
+    assert [review.note for review in decisions.history(journal, WARN)] == [None, "vu"]
+
+
 def test_undo_walks_back_through_earlier_decisions_whoever_made_them(queue_home):
     journal = queue_home.home.journal
     decide(queue_home, {SURE: BILLING}, "bob")

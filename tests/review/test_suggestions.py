@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.review.replay import Replay
 from freemind_dagster.review.suggestions import CLEAR, Suggestions
-from freemind_dagster.review.workflows import Step, Workflow, match, mine
+from freemind_dagster.review.workflows import ANY_CORRECTION, Step, Workflow, match, mine
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.journal import forgotten
 from freemind_dagster.storage.journal.database import Journal
@@ -42,8 +42,23 @@ def test_only_the_whole_recurring_sequence_is_a_workflow():
     assert mine([ROUTINE, ROUTINE], 3) == []
 
 
-def test_a_loop_or_a_correction_with_no_open_tweet_is_no_workflow():
-    assert mine([(OPEN, FIX) * 10, *[(A, FIX, EXPORT)] * 3], 3) == []
+def test_a_correction_with_no_open_tweet_is_no_workflow():
+    assert mine([(A, FIX, EXPORT)] * 3, 3) == []
+
+
+def test_opening_and_correcting_is_a_workflow_whether_or_not_the_correction_is_the_same():
+    assert mine([(OPEN, FIX) * 10], 3) == [Workflow((OPEN, FIX), count=10, starts=10)]
+    varied = [step for value in "abc" for step in (OPEN, Step("correct", (("sentiment", value),)))]
+    assert mine([(*varied, OPEN)], 3) == [Workflow((OPEN, ANY_CORRECTION), count=3, starts=4)]
+
+
+def test_a_loop_that_was_refused_is_not_offered_at_every_tweet_of_that_sitting(alice):
+    bob = replace(alice, reviewer="bob")
+    bob.answer(begin(bob, (*(OPEN, FIX) * 3, OPEN)), "rejected")
+    for step in (FIX, OPEN):
+        bob.record(step)
+    assert bob.offer() is None
+    assert begin(bob, (OPEN,)).remaining == (FIX,)
 
 
 @given(st.lists(st.lists(st.sampled_from([A, B, C, OPEN]), max_size=12).map(tuple), max_size=8))

@@ -2,8 +2,8 @@
 
 import tempfile
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import streamlit as st
 
@@ -11,8 +11,10 @@ from freemind_dagster.dashboard import session
 from freemind_dagster.domain.labels import Label, Value
 from freemind_dagster.exports.tweets import export_tweets
 from freemind_dagster.review.suggestions import CLEAR, Suggestions
-from freemind_dagster.review.workflows import Step
-from freemind_dagster.storage.queries import explorer
+from freemind_dagster.review.workflows import OPEN, Step
+from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal import reviews
+from freemind_dagster.storage.queries import current_tables, explorer, search
 from freemind_dagster.storage.queries.filters import BadFilter, Filters, as_param
 
 DEFAULTS = {"author_kind": "customer"}
@@ -20,11 +22,26 @@ DEFAULTS = {"author_kind": "customer"}
 _FREE_TEXT = ("author", "search")
 
 
-class Download(NamedTuple):
+@dataclass
+class Download:
+    """An export that is ready. It uses no Streamlit state, as the click that fetches it is served outside the page."""
+
+    home: Home
     name: str
-    content: bytes
-    tweets: int
     filters: Filters
+    verbatim: bool
+    _content: bytes = b""
+    _version: tuple[int, str] | None = None
+
+    def content(self) -> bytes:
+        """Written again if anybody has decided, or a run has ended, since the last time."""
+        version = reviews.last_id(self.home.journal), current_tables.version(self.home)
+        if version != self._version:
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder, self.name)
+                export_tweets(self.home, path, self.filters, verbatim=self.verbatim)
+                self._content, self._version = path.read_bytes(), version
+        return self._content
 
 
 def suggestions() -> Suggestions:
@@ -35,7 +52,9 @@ def filters() -> Filters:
     """From the URL. A wrong value is dropped from it, and said."""
     while True:
         try:
-            return Filters.parse(DEFAULTS | st.query_params.to_dict())
+            params = st.query_params.to_dict()
+            # A tweet that is asked for by its link is found whoever wrote it.
+            return Filters.parse(params if search.names_a_tweet(params.get("search", "")) else DEFAULTS | params)
         except BadFilter as error:
             st.session_state["error"] = (
                 f"Le filtre « {error.name} » est invalide ou en contredit un autre : il est ignoré."
@@ -78,7 +97,7 @@ def listing() -> explorer.Listing:
 
 def open_tweet(tweet_id: str) -> None:
     st.query_params["tweet"] = tweet_id
-    _record(Step("open"), [tweet_id])
+    _record(OPEN, [tweet_id])
 
 
 def close_tweet() -> None:
@@ -90,11 +109,9 @@ def note_correction(tweet_ids: list[str], changes: Mapping[Label, Value]) -> Non
 
 
 def export(kind: str, *, verbatim: bool = False) -> None:
-    chosen = filters()
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, f"tweets.{kind}")
-        count = export_tweets(session.home(), path, chosen, verbatim=verbatim)
-        st.session_state["download"] = Download(path.name, path.read_bytes(), count, chosen)
+    download = Download(session.home(), f"tweets.{kind}", filters(), verbatim)
+    download.content()  # now, while a refusal can be shown
+    st.session_state["download"] = download
     _record(Step("export", (("format", kind), ("verbatim", as_param(verbatim)))))
 
 

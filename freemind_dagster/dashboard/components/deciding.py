@@ -1,12 +1,13 @@
 """Saving and undoing decisions from any page, and showing their conflicts."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 import streamlit as st
 
-from freemind_dagster.dashboard import session, wording
-from freemind_dagster.dashboard.components import notices, safe
+from freemind_dagster.dashboard import messages, session, wording
+from freemind_dagster.dashboard.components import notices
 from freemind_dagster.domain import french
 from freemind_dagster.domain.labels import Labels
 from freemind_dagster.review import decisions
@@ -27,16 +28,20 @@ def save(labels: Mapping[str, Labels | None], seen: int, note: str | None = None
     outcome = decisions.decide(session.home().journal, labels, reviewer=session.reviewer(), seen=seen, note=note)
     mine = {review.tweet_id: labels[review.tweet_id] for review in outcome.conflicts}
     _after(_Clash(outcome.conflicts, mine, note))
+    st.session_state["just_saved"] = outcome.saved
     if outcome.saved:
-        notices.confirm(french.counted(len(outcome.saved), "décision enregistrée"))
+        again = " déjà" if outcome.saved == outcome.repeated else ""
+        notices.confirm(
+            french.counted(len(outcome.saved), f"décision{again} enregistrée", f"décisions{again} enregistrées")
+        )
     return outcome.saved
 
 
 def _after(clash: _Clash) -> None:
-    for stale in ("editing", "download", "reviewing"):
+    for stale in ("editing", "reviewing"):
         st.session_state.pop(stale, None)
     st.session_state["clash"] = clash
-    # Part of the widgets' keys, so that a decision empties the forms and the selections.
+    # Part of the widgets' keys, so that a decision empties the forms.
     st.session_state["decisions"] = count() + 1
 
 
@@ -45,19 +50,33 @@ def count() -> int:
 
 
 @notices.guarded
-def _undo() -> None:
-    outcome = decisions.undo(session.home().journal, session.reviewer())
+def _undo(shown: list[Review]) -> None:
+    outcome = decisions.undo(session.home().journal, session.reviewer(), shown)
     _after(_Clash(outcome.conflicts, {}, None))
+    if not outcome.saved and not outcome.conflicts:
+        raise messages.Refusal(
+            "Rien n’a été annulé : votre dernière décision n’est plus celle que cette page montrait."
+        )
     if outcome.saved:
         notices.confirm(french.counted(len(outcome.saved), "décision annulée"))
     if len(outcome.saved) == 1:
         st.session_state["reviewing"] = outcome.saved[0]
 
 
-def undo_button() -> None:
-    made = len(decisions.undoable(session.home().journal, session.reviewer()))
-    label = f"Annuler mon lot de {made}" if made > 1 else "Annuler ma dernière décision"
-    st.button(label, key="undo", icon=":material/undo:", shortcut="U", disabled=not made, on_click=_undo)
+def undo_button(*, with_key: bool = False, about: str | None = None) -> None:
+    """`with_key` is for a page that shows what the key undoes. With `about`, only that tweet's decision is offered."""
+    made = decisions.undoable(session.home().journal, session.reviewer())
+    if about and about not in (review.tweet_id for review in made):
+        return
+    st.button(
+        f"Annuler mon lot de {len(made)}" if len(made) > 1 else "Annuler ma dernière décision",
+        key=f"undo:{made[0].id if made else 0}:{with_key}",
+        icon=":material/undo:",
+        shortcut="U" if with_key else None,
+        disabled=not made,
+        on_click=_undo,
+        args=(made,),
+    )
 
 
 def conflicts() -> None:
@@ -70,9 +89,5 @@ def conflicts() -> None:
             lines.append(f"Tweet {review.tweet_id} : {review.reviewer} a décidé « {wording.summary(review.labels)} ».")
             if clash.mine:
                 lines[-1] += f" Vous proposiez « {wording.summary(clash.mine[review.tweet_id])} »."
-        safe.notice("warning", "\n".join(lines))
-        with st.container(horizontal=True):
-            st.button("Garder sa décision", key="keep_theirs", on_click=st.session_state.pop, args=("clash", None))
-            if clash.mine:
-                arguments = (clash.mine, max(review.id for review in clash.theirs), clash.note)
-                st.button("La remplacer par la mienne", key="overwrite", on_click=notices.guarded(save), args=arguments)
+        replace = partial(save, clash.mine, max(review.id for review in clash.theirs), clash.note)
+        notices.conflict(lines, lambda: st.session_state.pop("clash", None), replace if clash.mine else None)

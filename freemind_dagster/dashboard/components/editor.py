@@ -7,10 +7,9 @@ from typing import Any
 
 import streamlit as st
 
-from freemind_dagster.dashboard import wording
+from freemind_dagster.dashboard import messages, wording
 from freemind_dagster.dashboard.components import actions, deciding, notices, safe
 from freemind_dagster.domain import french
-from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import GRAVITY, VALUES, Label, Labels, Value
 from freemind_dagster.review.cases import Alternative, Case
 from freemind_dagster.review.choices import Changes, Unfit, amend, differences
@@ -26,23 +25,13 @@ class _Form:
 
     case: Case
     proposal: Labels | None
+    """The solver's. It is offered, but the form starts on the labels that the page shows."""
 
     def key(self, name: str) -> str:
         return f"{name}:{self.case.id}:{deciding.count()}"
 
-    @property
-    def start(self) -> dict[str, Any]:
-        return self.proposal.model_dump() if self.proposal else self.case.row
-
-    @property
-    def stored(self) -> Labels | None:
-        try:
-            return amend(self.case.row, {})
-        except Unfit:
-            return None
-
     def picked(self) -> dict[Label, Any]:
-        return {label: st.session_state.get(self.key(label), self.start[label]) for label in _PICKED}
+        return {label: st.session_state.get(self.key(label), self.case.row[label]) for label in _PICKED}
 
     def labels(self) -> Labels | None:
         """None while one is missing."""
@@ -52,65 +41,98 @@ class _Form:
         elif (score := st.session_state.get(self.key(f"score_{picked['sentiment']}"))) is not None:
             picked["score_gravite"] = score
         try:
-            return amend(self.start, picked)
+            return amend(self.case.row, picked)
         except Unfit:
             return None
 
 
-def render(case: Case, more_buttons: Callable[[], None] = lambda: None) -> None:
+def hold(case: Case) -> Case:
+    """The tweet as the form has it, for the rest of the page to show the same labels. Call it before `render`."""
     form: _Form | None = st.session_state.get("editing")
     # Streamlit drops a widget's state once it is off the page: the reviewer left, and now sees the tweet afresh.
     if form is None or form.case.id != case.id or form.key("note") not in st.session_state:
         form = st.session_state["editing"] = _Form(case, case.proposal())
+    return form.case
+
+
+def render(more_buttons: Callable[[], None]) -> None:
+    form: _Form = st.session_state["editing"]
     labels = form.labels()
+    changed = differences(form.case.row, labels) if labels else {}
     with st.container(horizontal=True):
-        edited = labels != form.proposal
         st.button(
-            "Enregistrer" if edited else "Accepter",
+            "Enregistrer" if changed else "Accepter",
             key=form.key("accept"),
             type="primary",
             icon=":material/check:",
             shortcut="A",
             disabled=labels is None,
-            on_click=_save,
+            on_click=notices.guarded(_save),
             args=(form, {}),
         )
-        if form.proposal and form.stored and form.stored != form.proposal:
-            st.button("Garder l’actuel", key=form.key("keep"), shortcut="G", on_click=_keep, args=(form,))
         more_buttons()
-    with st.container():
-        if labels is None:
-            safe.caption("Choisissez les étiquettes manquantes.")
-        elif changed := differences(case.row, labels):
-            safe.caption(f"{'Votre correction' if edited else 'La proposition change'} — {wording.changes(changed)}")
-        else:
-            safe.caption("Accepter confirme les étiquettes actuelles.")
-        if labels:
-            _alternatives(form, labels)
+    if labels is None:
+        safe.caption("Choisissez les étiquettes manquantes.")
+    elif changed:
+        safe.caption(f"Votre correction — {wording.changes(changed)}")
+    else:
+        safe.caption(f"Accepter confirme : {wording.summary(labels)}.")
     _fields(form, labels)
-
-
-def shown_case() -> Case | None:
-    form: _Form | None = st.session_state.get("editing")
-    return form.case if form else None
-
-
-def _alternatives(form: _Form, labels: Labels) -> None:
     with st.container(horizontal=True, gap="xsmall"):
-        for number, other in enumerate(form.case.alternatives(labels)[:_ALTERNATIVES], 1):
-            st.button(
-                _worded(other),
-                key=form.key(f"alternative_{number}"),
-                shortcut=str(number),
-                help="Corrige cette étiquette et enregistre.",
-                on_click=_save,
-                args=(form, {other.label: other.value}),
-            )
+        _alternatives(form, labels, with_proposal=not changed)
+    st.text_input(
+        "Note", key=form.key("note"), max_chars=1000, placeholder="Note (facultative)", label_visibility="collapsed"
+    )
+
+
+def correct(tweet_id: str | None, changes: Changes) -> None:
+    """Save the open form with these changes, as its own buttons do."""
+    form: _Form | None = st.session_state.get("editing")
+    if form is None or form.case.id != tweet_id:
+        raise messages.Refusal("Aucun tweet n’est ouvert.")
+    if not _save(form, changes):
+        raise messages.Refusal("Quelqu’un d’autre vient de décider pour ce tweet.")
+
+
+def _alternatives(form: _Form, labels: Labels | None, *, with_proposal: bool) -> None:
+    """Each corrects and saves in one press."""
+
+    def button(words: str, key: str, changes: Changes) -> None:
+        # The changes are in the button's key, so a press can't land on another that has taken its place.
+        name = form.key(f"alternative:{key}:{changes}")
+        st.button(
+            words,
+            key=name,
+            shortcut=key,
+            size="small",
+            wrap=True,
+            on_click=notices.guarded(_save),
+            args=(form, changes),
+        )
+
+    others = form.case.alternatives(labels)[:_ALTERNATIVES] if labels else []
+    for number, other in enumerate(others, 1):
+        button(_worded(other), str(number), {other.label: other.value})
+    proposed = differences(form.case.row, form.proposal) if form.proposal and with_proposal else {}
+    if form.proposal and proposed and proposed not in ({other.label: other.value} for other in others):
+        words = ", ".join(_proposed(form.case, *change) for change in proposed.items())
+        button(f"Le solveur propose {words}", "S", differences({}, form.proposal))
+
+
+def _proposed(case: Case, label: Label, value: Value) -> str:
+    share = _share(case, label, value)
+    return f"**{_name(label, value)}**" + (f" ({french.percent(share)})" if share and label in _PICKED else "")
 
 
 def _worded(other: Alternative) -> str:
-    name = wording.value(other.value) if other.label != "utile" else "Utile" if other.value else "Non utile"
-    return f"Plutôt **{name}** ({'contrôle' if other.probability is None else french.percent(other.probability)})"
+    origin = "contrôle" if other.probability is None else french.percent(other.probability)
+    return f"Plutôt **{_name(other.label, other.value)}** ({origin})"
+
+
+def _name(label: Label, value: Value) -> str:
+    if label == "utile":
+        return "Utile" if value else "Non utile"
+    return f"gravité {value}" if label == "score_gravite" else wording.value(value)
 
 
 def _fields(form: _Form, labels: Labels | None) -> None:
@@ -119,7 +141,7 @@ def _fields(form: _Form, labels: Labels | None) -> None:
         st.pills(
             wording.LABEL[label],
             VALUES[label],
-            default=form.start[label],
+            default=form.case.row[label],
             required=True,
             format_func=partial(_option, form.case, label),
             key=form.key(label),
@@ -129,33 +151,31 @@ def _fields(form: _Form, labels: Labels | None) -> None:
     if labels and labels.utile:
         scale = GRAVITY[labels.sentiment]
         scores, key = range(scale.low, scale.high + 1), form.key(f"score_{labels.sentiment}")
-        start = amend(form.start, {**form.picked()}).score_gravite
+        start = amend(form.case.row, form.picked()).score_gravite
         st.pills("Gravité", scores, default=start, required=True, format_func=wording.value, key=key, size="small")
-    st.text_input(
-        "Note", key=form.key("note"), max_chars=1000, placeholder="Note (facultative)", label_visibility="collapsed"
-    )
+
+
+def _share(case: Case, label: Label, value: Value) -> float:
+    return case.answers[label].probabilities.get(value, 0) if label in case.answers else 0
 
 
 def _option(case: Case, label: Label, value: Value) -> str:
-    share = case.answers[label].probabilities.get(value, 0) if label in case.answers else 0
+    share = _share(case, label, value)
     return wording.value(value) + (f" · {french.percent(share)}" if share >= _WORTH_SHOWING else "")
 
 
-@notices.guarded
-def _keep(form: _Form) -> None:
-    deciding.save({form.case.id: form.stored}, form.case.seen, st.session_state.get(form.key("note")))
-
-
-@notices.guarded
-def _save(form: _Form, changes: Changes) -> None:
-    picked = form.labels()
-    if picked is None:
-        raise InputError("Choisissez les étiquettes manquantes.")
-    labels = amend(picked.model_dump(), changes)
+def _save(form: _Form, changes: Changes) -> bool:
+    """False if somebody else has decided otherwise."""
+    row, picked = form.case.row, form.labels()
+    try:
+        labels = amend(picked.model_dump() if picked else row | form.picked(), changes)
+    except Unfit:
+        raise messages.Refusal("Il manque une étiquette, ou cette correction ne convient pas aux autres.") from None
     # What the reviewer chose, without what followed from it: that is what another tweet can be given.
-    chosen = {label: value for label, value in differences(form.start, labels).items() if label in _PICKED}
+    chosen = {label: value for label, value in differences(row, labels).items() if label in _PICKED}
     if chosen.get("utile") is False:
         chosen = {label: value for label, value in chosen.items() if label in ("utile", "sentiment")}
     saved = deciding.save({form.case.id: labels}, form.case.seen, st.session_state.get(form.key("note")))
-    if saved and (chosen := chosen or differences(form.start, labels)):
+    if saved and (chosen := chosen or differences(row, labels)):
         actions.note_correction(saved, chosen)
+    return bool(saved)

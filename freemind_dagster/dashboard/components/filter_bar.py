@@ -53,9 +53,9 @@ def worded(name: str, param: str) -> str:
 
 def render(filters: Filters, span: tuple[date, date]) -> None:
     params = filters.params()
-    columns = st.columns([3, 2, 2, 2, 2], vertical_alignment="bottom")
+    columns = st.container(key="filters").columns([3, 2, 2, 2, 2])
     with columns[0]:
-        _text("search", params, 'Mots, "expression" ou numéro', ":material/search:")
+        _text("search", params, "Mots, « expression », @pseudo, lien", ":material/search:")
     with columns[1]:
         _one("last_days", params, "Tout l’export")
     for column, name in zip(columns[2:], ("type_probleme", "categorie", "sentiment"), strict=True):
@@ -110,7 +110,7 @@ def _several(name: str, filters: Filters) -> None:
     chosen = [value for value in CHOICES[name] if value in getattr(filters, name)]
     options, words = list(CHOICES[name]), partial(worded, name)
     st.multiselect(
-        TITLES[name], options, format_func=words, placeholder="Tous", select_all=False, **bound(name, chosen)
+        TITLES[name], options, format_func=words, placeholder="Tous", select_all=False, wrap=True, **bound(name, chosen)
     )
 
 

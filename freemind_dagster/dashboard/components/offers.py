@@ -7,16 +7,14 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from freemind_dagster.dashboard import wording
-from freemind_dagster.dashboard.components import actions, deciding, editor, filter_bar, notices, safe
+from freemind_dagster.dashboard import messages, wording
+from freemind_dagster.dashboard.components import actions, editor, filter_bar, notices, safe
 from freemind_dagster.dashboard.components.safe import tag
 from freemind_dagster.domain import french
-from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.labels import ADAPTERS, LABELS, Label, Value
-from freemind_dagster.review.choices import Unfit, amend
 from freemind_dagster.review.replay import Replay
 from freemind_dagster.review.suggestions import Offer
-from freemind_dagster.review.workflows import Step, Workflow
+from freemind_dagster.review.workflows import ANY_CORRECTION, Step, Workflow
 
 _STEPS_SHOWN = 3
 SECONDS_PER_STEP = 0.7
@@ -27,6 +25,8 @@ def worded(step: Step) -> str:
     """Untrusted text, since it may quote a search."""
     if step.kind == "open":
         return "Ouvrir un tweet"
+    if step == ANY_CORRECTION:
+        return "Le corriger vous-même"
     if step.kind == "correct":
         return f"Corriger — {wording.changes(_changes(step))}"
     if step.kind == "export":
@@ -36,6 +36,9 @@ def worded(step: Step) -> str:
 
 
 def name_of(workflow: Workflow) -> str:
+    if workflow.is_loop:
+        changes = wording.changes(_changes(workflow.steps[-1]))
+        return "Ouvrir et corriger à la suite" + (f" ({changes})" if changes else "")
     verbs = {"open": "lire", "correct": "corriger", "export": "exporter"}
     subjects = [
         filter_bar.worded(name, text)
@@ -58,6 +61,12 @@ def _changes(step: Step) -> dict[Label, Value]:
 def render() -> None:
     """Last on the page: a replay moves on once the previous step has been drawn."""
     replay: Replay | None = st.session_state.get("replay")
+    saved = st.session_state.pop("just_saved", ())
+    if replay and replay.state == "asking" and st.query_params.get("tweet") in saved:  # with the tweet's own form
+        st.session_state.pop("acted", None)
+        replay.move_on()
+    elif replay and replay.state == "asking" and "tweet" not in st.query_params:
+        replay.stop()
     if st.session_state.pop("acted", False):
         if replay:  # the reviewer has taken over
             replay.stop()
@@ -85,7 +94,9 @@ def _offer() -> None:
         actions.suggestions().answer(st.session_state.pop("offer"), "expired")
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center", border=True):
-        progress = f"{offer.done} étapes faites sur {len(offer.workflow.steps)}"
+        progress = f"{french.counted(offer.done, 'étape faite')} sur {len(offer.workflow.steps)}"
+        steps = [worded(step) for step in offer.remaining[:_STEPS_SHOWN]]
+        steps += ["Ouvrir le suivant, et ainsi de suite"] if offer.workflow.is_loop else []
         safe.show(
             tag("b", f"Continuer ce parcours ? {name_of(offer.workflow)}"),
             tag(
@@ -93,7 +104,7 @@ def _offer() -> None:
                 f"Confiance {french.percent(offer.confidence)} · {progress} · {math.ceil(seconds)} s",
                 classes="fm-muted",
             ),
-            _steps([(worded(step), "neutral") for step in offer.remaining[:_STEPS_SHOWN]]),
+            _steps([(words, "neutral") for words in steps]),
         )
         st.button("Continuer", key="accept_offer", type="primary", on_click=_accept)
         st.button("Non merci", key="reject_offer", on_click=_reject)
@@ -118,7 +129,7 @@ def _reject() -> None:
 
 
 def _replay(replay: Replay) -> None:
-    steps = replay.offer.remaining
+    steps = replay.steps
     current = {"failed": "error", "stopped": "neutral"}.get(replay.state, "info")
     marked = [
         (f"✓ {worded(step)}", "success")
@@ -127,16 +138,33 @@ def _replay(replay: Replay) -> None:
         for place, step in enumerate(steps)
     ]
     title = _ENDINGS.get(replay.state, "Parcours en cours")
-    if replay.state == "asking":
-        title = f"Changer les étiquettes de ce tweet ? {wording.changes(_changes(steps[replay.made]))}"
+    changes = _changes(steps[replay.made]) if replay.state == "asking" else {}
+    if changes:
+        title = f"Changer les étiquettes de ce tweet ? {wording.changes(changes)}"
+    elif replay.state == "asking":
+        title = "Corrigez ou acceptez ce tweet : le parcours reprend ensuite."
     with st.container(horizontal=True, vertical_alignment="center", border=True):
-        safe.show(tag("b", title), replay.failure and f" : {replay.failure}", _steps(marked))
-        if replay.state == "asking":
-            st.button("Oui, corriger", key="confirm_step", type="primary", on_click=_advance, args=(replay, True))
+        safe.show(tag("b", title), replay.failure and f". {replay.failure}", _steps(marked))
+        # In the keys, so that a second click can't answer for the next tweet.
+        tweet = st.query_params.get("tweet")
+        if changes:
+            st.button("Oui, corriger", key=f"confirm_step:{tweet}", type="primary", on_click=_confirm, args=(replay,))
+        if replay.state == "asking" and replay.offer.workflow.is_loop:
+            st.button("Tweet suivant", key=f"pass_step:{tweet}", on_click=_pass, args=(replay,))
         if replay.is_over:
             st.button("Fermer", key="close_replay", on_click=st.session_state.pop, args=("replay", None))
         else:
             st.button("Arrêter", key="stop_replay", on_click=notices.guarded(replay.stop))
+
+
+def _confirm(replay: Replay) -> None:
+    if replay.state == "asking":
+        _advance(replay, confirmed=True)
+
+
+def _pass(replay: Replay) -> None:
+    if replay.state == "asking":
+        replay.move_on()
 
 
 @notices.guarded
@@ -150,29 +178,23 @@ def _make(step: Step) -> None:
     if step.kind == "filter":
         actions.set_filters(details)
         if not actions.listing().total:
-            raise FreeMindError("aucun tweet ne correspond à ces filtres.")
+            raise messages.Refusal("Aucun tweet ne correspond à ces filtres.")
     elif step.kind == "open":
-        opened = st.session_state["replay_opened"]
-        waiting = [row for row in actions.listing().rows if row["id"] not in opened and row["label_source"] != "human"]
-        if not waiting:
-            raise FreeMindError("cette page n’a plus de tweet à relire.")
-        opened.add(waiting[0]["id"])
-        actions.open_tweet(waiting[0]["id"])
+        _open_next()
     elif step.kind == "correct":
-        _correct(_changes(step))
+        editor.correct(st.query_params.get("tweet"), _changes(step))
     else:
         actions.close_tweet()
         actions.export(details["format"], verbatim=details["verbatim"] == "true")
 
 
-def _correct(changes: dict[Label, Value]) -> None:
-    case = editor.shown_case()
-    if case is None or case.id != st.query_params.get("tweet"):
-        raise FreeMindError("aucun tweet n’est ouvert.")
-    try:
-        labels = amend(case.row, changes)
-    except Unfit:
-        raise FreeMindError("cette correction ne convient pas aux autres étiquettes du tweet.") from None
-    if not deciding.save({case.id: labels}, case.seen):
-        raise FreeMindError("quelqu’un d’autre vient de décider pour ce tweet.")
-    actions.note_correction([case.id], changes)
+def _open_next() -> None:
+    """The first tweet that nobody has decided: down the page from the one that is open, then from its top."""
+    opened, rows = st.session_state["replay_opened"], actions.listing().rows
+    after = next((place for place, row in enumerate(rows) if row["id"] == st.query_params.get("tweet")), 0)
+    for row in (*rows[after:], *rows[:after]):
+        if row["id"] not in opened and row["label_source"] != "human":
+            opened.add(row["id"])
+            actions.open_tweet(row["id"])
+            return
+    raise messages.Refusal("Cette page n’a plus de tweet à relire.")

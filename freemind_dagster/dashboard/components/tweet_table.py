@@ -1,103 +1,115 @@
 """A page of tweets, each of which can be opened, and decisions on those that are ticked."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from freemind_dagster.dashboard import wording
-from freemind_dagster.dashboard.components import actions, deciding, notices, safe
+from freemind_dagster.dashboard import messages, session, wording
+from freemind_dagster.dashboard.components import actions, browser, deciding, notices, safe, tweet_view
+from freemind_dagster.dashboard.components.safe import tag
 from freemind_dagster.domain import french
-from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import VALUES, Label
 from freemind_dagster.review.choices import Unfit, amend
+from freemind_dagster.storage.journal import reviews
 from freemind_dagster.storage.rows import Row
 
 _CHANGED: tuple[Label, ...] = ("utile", "categorie", "type_probleme", "sentiment")
-_ROW_HEIGHT = 68
-_TEXT_SHOWN = 185
-_MOMENT = "dd/MM/y\u00a0HH:mm"
-_STATES = {
-    **dict(zip(wording.STATUS.values(), ("gray", "orange", "red"), strict=True)),
-    **dict.fromkeys(wording.SOURCE.values(), "blue"),
-}
+_TEXT_SHOWN = 300
 
 
-def render(rows: Sequence[Row], seen: int, open_tweet: Callable[[str], None]) -> None:
-    """`seen` is `reviews.last_id` from before the rows were read."""
-    # A selection is a list of places, so it must not outlive these very rows.
-    key = f"table:{hash(tuple(row['id'] for row in rows))}:{deciding.count()}"
-    first_seen = st.session_state.get("table_seen", (None, seen))
-    seen = first_seen[1] if first_seen[0] == key else seen
-    st.session_state["table_seen"] = (key, seen)
-    safe.caption("Cochez des tweets pour les accepter ou les corriger en lot.")
-    column = st.column_config
-    opened = notices.guarded(lambda: open_tweet(rows[st.session_state["opened"]["row"]]["id"]))
-    state = st.dataframe(
-        pd.DataFrame(map(_cells, rows)),
-        key=key,
-        hide_index=True,
-        height="content",
-        row_height=_ROW_HEIGHT,
-        on_select="rerun",
-        selection_mode="multi-row",
-        alt="Les tweets de cette page",
-        column_config={
-            "open": column.ButtonColumn("", key="opened", on_click=opened, width=60, type="tertiary"),
-            "Tweet": column.TextColumn(width=430),
-            "Auteur": column.TextColumn(width=120),
-            "Étiquettes": column.TextColumn(width=150),
-            "Gravité": column.NumberColumn(width=60),
-            "Confiance": column.TextColumn(width=75, alignment="right"),
-            "État": column.MultiselectColumn(width=115, options=list(_STATES), color=list(_STATES.values())),
-        },
-    )
-    if ticked := [rows[place] for place in state.selection.rows]:
+@dataclass(frozen=True)
+class _Page:
+    """The rows as they are on screen. A decision made after `seen` is not in them, and is a conflict."""
+
+    view: str
+    rows: Sequence[Row]
+    seen: int
+    decisions: int
+
+    def key(self, name: str) -> str:
+        # A batch that is saved leaves its ticks and its form behind.
+        return f"{name}:{self.view}:{st.session_state.get('batches', 0)}"
+
+    def tick(self, row: Row) -> str:
+        return self.key(f"tick:{row['id']}")
+
+    def ticked(self) -> list[Row]:
+        return [row for row in self.rows if st.session_state.get(self.tick(row))]
+
+    def changes(self) -> dict[Label, Any]:
+        chosen = {label: st.session_state.get(self.key(f"bulk_{label}")) for label in _CHANGED}
+        return {label: value for label, value in chosen.items() if value is not None}
+
+
+def render(rows: Sequence[Row], seen: int, view: str, open_tweet: Callable[[str], None]) -> None:
+    """`seen` is `reviews.last_id` from before the rows were read. Each `view` has its own ticks."""
+    page: _Page | None = st.session_state.get("table")
+    # While a batch is being ticked the list holds still, whatever the others decide.
+    if not (page and (page.view, page.decisions) == (view, deciding.count()) and page.ticked()):
+        page = st.session_state["table"] = _Page(view, rows, seen, deciding.count())
+    ticked = page.ticked()
+    meanwhile = {row["id"]: row["reviewer"] for row in reviews.since(session.home().journal, page.seen)}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        label = "Tout décocher" if ticked else "Tout cocher"
+        st.button(label, key=page.key(label), type="tertiary", on_click=_tick_all, args=(page, not ticked))
+        safe.caption("Cochez des tweets pour les accepter ou les corriger en lot.")
+    with st.container(gap=None):
+        for place, row in enumerate(page.rows):
+            with st.container(horizontal=True, wrap=False, key=f"row-{place}"):
+                st.checkbox("Cocher", key=page.tick(row), label_visibility="collapsed", persist_state="session")
+                _cells(row, meanwhile.get(row["id"]))
+                st.button(
+                    "Ouvrir",
+                    key=f"open:{row['id']}",
+                    type="tertiary",
+                    icon=":material/open_in_full:",
+                    on_click=notices.guarded(open_tweet),
+                    args=(row["id"],),
+                )
+    if ticked:
         with st.bottom:  # always in sight, and the rows don't move under the pointer
-            _bulk(ticked, seen)
+            _bulk(page)
 
 
-def _cells(row: Row) -> dict[str, Any]:
-    subject = (
-        ["Non utile"] if row["utile"] is False else [wording.value(row[n]) for n in ("categorie", "type_probleme")]
+def _tick_all(page: _Page, ticked: bool) -> None:
+    st.session_state.update(dict.fromkeys(map(page.tick, page.rows), ticked))
+
+
+def _cells(row: Row, decided_by: str | None) -> None:
+    words = tag(
+        "div",
+        browser.if_last_open(row["id"]),
+        tag("div", f"@{row['screen_name']} · {french.moment(row['created_at'])}", classes="fm-text fm-muted"),
+        tag("div", safe.one_line(row["full_text"], _TEXT_SHOWN), classes="fm-text"),
+        decided_by and tag("span", f"Décidé entre-temps par {decided_by}", classes="fm-chip fm-warning"),
     )
-    by_model = row["label_source"] == "model"
-    return {
-        "open": "Ouvrir",
-        "Auteur": f"@{safe.one_line(row['screen_name'])} {french.moment(row['created_at'], _MOMENT)}",
-        "Tweet": safe.one_line(row["full_text"], _TEXT_SHOWN),
-        "Étiquettes": " · ".join([*subject, wording.value(row["sentiment"])]),
-        "Gravité": row["score_gravite"],
-        "Confiance": french.percent(row["confidence"] if by_model else None),
-        "État": [wording.STATUS[row["checker_status"]] if by_model else wording.SOURCE[row["label_source"]]],
-    }
+    safe.show(words, tweet_view.chips(row), classes="fm-row")
 
 
-def _bulk(rows: Sequence[Row], seen: int) -> None:
-    keys = {name: f"bulk_{name}:{deciding.count()}" for name in (*_CHANGED, "note")}
-
-    def changes() -> dict[Label, Any]:
-        return {label: value for label in _CHANGED if (value := st.session_state.get(keys[label])) is not None}
-
-    @notices.guarded
-    def save() -> None:
-        chosen = changes()
-        try:
-            labels = {row["id"]: amend(row, chosen) for row in rows}
-        except Unfit:
-            raise InputError(
-                "Rien n’a été enregistré. Un tweet non utile est classé retour client, autre ; et une étiquette qui "
-                "manque à l’un des tweets doit être choisie."
-            ) from None
-        saved = deciding.save(labels, seen, st.session_state.get(keys["note"]))
-        if saved and chosen:
-            actions.note_correction(saved, chosen)
-
-    with st.container(horizontal=True, vertical_alignment="bottom", border=True):
+def _bulk(page: _Page) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", border=True, key="batch"):
         for label in _CHANGED:
-            options = VALUES[label]
-            st.selectbox(wording.LABEL[label], options, None, wording.value, key=keys[label], placeholder="Inchangé")
-        st.text_input("Note", key=keys["note"], max_chars=1000)
-        verb = "Corriger" if changes() else "Accepter"
-        st.button(f"{verb} {french.counted(len(rows), 'tweet')}", key="bulk", type="primary", on_click=save)
+            key = page.key(f"bulk_{label}")
+            st.selectbox(wording.LABEL[label], VALUES[label], None, wording.value, key=key, placeholder="Inchangé")
+        st.text_input("Note", key=page.key("bulk_note"), max_chars=1000)
+        action = f"{'Corriger' if page.changes() else 'Accepter'} {french.counted(len(page.ticked()), 'tweet')}"
+        st.button(action, key=page.key("bulk"), type="primary", on_click=_save, args=(page,))
+
+
+@notices.guarded
+def _save(page: _Page) -> None:
+    """Reads the ticks that came with the click, as the last of them may not have been drawn yet."""
+    chosen = page.changes()
+    try:
+        labels = {row["id"]: amend(row, chosen) for row in page.ticked()}
+    except Unfit:
+        raise messages.Refusal(
+            "Rien n’a été enregistré. Un tweet non utile est classé retour client, autre ; et une étiquette qui "
+            "manque à l’un des tweets doit être choisie."
+        ) from None
+    saved = deciding.save(labels, page.seen, st.session_state.get(page.key("bulk_note")))
+    st.session_state["batches"] = st.session_state.get("batches", 0) + 1
+    if saved and chosen:
+        actions.note_correction(saved, chosen)

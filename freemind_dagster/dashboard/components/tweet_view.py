@@ -17,30 +17,32 @@ from freemind_dagster.storage.queries.explorer import AgentAnswer
 from freemind_dagster.storage.rows import Row
 
 TONE: dict[str, safe.Tone] = {"ok": "success", "warn": "warning", "fail": "error"}
+_PARENT_SHOWN = 280
 _NUMBER = re.compile(r"[0-9]{1,20}")
 
 
 def thread(case: Case, *, brief: bool = False) -> None:
-    """With `brief`, only the parent is shown at first."""
-    shown = case.before[-1:] if brief else case.before
-    parts = [*map(_tweet, shown), _tweet(case.row, "fm-main")]
+    """With `brief`, only the start of the parent is shown at first."""
+    shown = [_tweet(row, most=_PARENT_SHOWN) for row in case.before[-1:]] if brief else map(_tweet, case.before)
+    parts = [*shown, _tweet(case.row, "fm-main")]
     if case.row["in_reply_to"] and not case.before:
         parts.insert(0, tag("div", "En réponse à un tweet absent de l’export.", classes="fm-tweet fm-muted"))
     for author, text in zip(case.row["ref_authors"] or (), case.row["ref_texts"] or (), strict=True):
         quoted = tag("div", f"Cite @{author}", classes="fm-muted"), tag("div", decode(text), classes="fm-text")
         parts.append(tag("div", *quoted, classes="fm-tweet"))
     safe.show(*parts, *map(_tweet, () if brief else case.after))
-    if brief and (case.after or len(case.before) > 1):
+    if brief and (case.after or case.before):
         with st.expander(f"Tout le fil ({len(case.before) + 1 + len(case.after)} tweets)"):
             thread(case)
 
 
-def _tweet(row: Row, style: str = "") -> Html:
+def _tweet(row: Row, style: str = "", most: int | None = None) -> Html:
+    text = safe.one_line(row["full_text"], most) if most else decode(row["full_text"])
     byline = f" @{row['screen_name']} · {french.moment(row['created_at'])}"
     return tag(
         "div",
         tag("div", tag("b", row["name"]), byline, classes="fm-text fm-muted"),
-        tag("div", decode(row["full_text"]), classes="fm-text"),
+        tag("div", text, classes="fm-text"),
         classes=f"fm-tweet {style}",
     )
 
@@ -53,7 +55,7 @@ def link_to_x(tweet_id: str) -> None:
         )
 
 
-def labels(row: Row) -> None:
+def chips(row: Row) -> Html:
     words = [wording.value(row[label]) for label in ("categorie", "type_probleme", "sentiment")]
     words = (
         ["Non utile", words[-1]]
@@ -63,7 +65,8 @@ def labels(row: Row) -> None:
     origin = wording.SOURCE[row["label_source"]]
     if row["label_source"] == "model" and row["confidence"] is not None:
         origin += f", confiance {french.percent(row['confidence'])}"
-    safe.show(
+    return tag(
+        "div",
         *(tag("span", word, classes="fm-chip fm-neutral") for word in words),
         tag("span", wording.STATUS[row["checker_status"]], classes=f"fm-chip fm-{TONE[row['checker_status']]}"),
         tag("span", origin, classes="fm-chip fm-info"),
@@ -103,8 +106,8 @@ def trace_sentences(trace: Trace) -> list[str]:
     sentences = []
     for name in trace.rules_fired:
         parts = [wording.RULE[Rule[name]]]
-        parts += [f"Corrigé : {_change(change)}." for change in trace.corrections if change.rule == name]
-        parts += [f"Proposé : {_change(change)}." for change in trace.proposals if change.rule == name]
+        parts += [f"Corrigé\u00a0: {_change(change)}." for change in trace.corrections if change.rule == name]
+        parts += [f"Proposé\u00a0: {_change(change)}." for change in trace.proposals if change.rule == name]
         sentences.append(" ".join(parts))
     for agent, output in trace.invalid.items():
         sentences.append(f"Agent {agent} : {output.error}" + (f". Sa réponse : « {output.raw} »" if output.raw else ""))

@@ -8,6 +8,7 @@ import streamlit as st
 from freemind_dagster.dashboard import navigation, session, wording
 from freemind_dagster.dashboard.components import (
     actions,
+    browser,
     charts,
     deciding,
     editor,
@@ -64,7 +65,7 @@ def _list(filters: Filters) -> None:
     with st.container():
         if listing.slices:
             _charts(listing, gaps)
-    _table(listing, seen)
+    _table(listing, seen, f"{filters.params()} {actions.order()} {listing.page}")
 
 
 @st.cache_data(max_entries=4, show_spinner=False)
@@ -76,7 +77,7 @@ def _gaps(_db: Db, gap_days: int, version: str) -> list[Gap]:
 def _export(filters: Filters, total: int) -> None:
     ready: actions.Download | None = st.session_state.get("download")
     if ready and ready.filters == filters:
-        label = f"Télécharger {ready.name} ({french.counted(ready.tweets, 'tweet')})"
+        label = f"Télécharger {ready.name} ({french.counted(total, 'tweet')})"
         icon = ":material/download:"
         st.download_button(label, ready.content, ready.name, type="primary", icon=icon, on_click="ignore")
 
@@ -95,7 +96,7 @@ def _figures(listing: Listing) -> None:
         if part.type_probleme not in (None, "autre"):
             types[wording.value(part.type_probleme)] += part.tweets
     share = listing.useful / listing.customers if listing.customers else None
-    columns = st.columns([1, 1, 1, 1, 1, 1.5], border=True)
+    columns = st.container(key="figures").columns([1.35, 0.9, 1.35, 1.1, 0.8, 1.4], border=True)
     columns[0].metric("Tweets de clients", french.number(listing.customers), help="Seuls les clients sont comptés.")
     columns[1].metric("Utiles", french.percent(share))
     columns[2].metric("Gravité moyenne", french.number(listing.mean_gravity, 1), help="Des tweets utiles, de -10 à 10.")
@@ -122,7 +123,8 @@ def _charts(listing: Listing, gaps: Sequence[Gap]) -> None:
         st.echarts_chart(charts.gravity(listing.slices, time), height=200, alt="Gravité moyenne")
 
 
-def _table(listing: Listing, seen: int) -> None:
+def _table(listing: Listing, seen: int, view: str) -> None:
+    browser.scroll_here(view if st.session_state.pop("turned", False) else None)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(french.counted(listing.total, "tweet"), anchor=False)
         if deciding.count():
@@ -131,34 +133,40 @@ def _table(listing: Listing, seen: int) -> None:
         st.selectbox(
             "Tri", list(orders), format_func=orders.__getitem__, label_visibility="collapsed", width=170, **follow
         )
-    tweet_table.render(listing.rows, seen, actions.open_tweet)
+    tweet_table.render(listing.rows, seen, view, actions.open_tweet)
     if listing.pages > 1:
         key = f"page_{listing.page}_of_{listing.pages}"  # a new widget whenever the URL has moved without it
 
         def turn() -> None:
             st.query_params["page"] = str(st.session_state[key])
+            st.session_state["turned"] = True
 
         st.pagination(listing.pages, default=listing.page, key=key, on_change=turn)
 
 
 def _tweet(tweet_id: str) -> None:
     case = cases.load(session.home(), session.settings().accounts, tweet_id)
+    browser.note_open(tweet_id)
+    browser.scroll_here(tweet_id)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Retour à la liste", key="back", icon=":material/arrow_back:", on_click=actions.close_tweet)
+        if not navigation.back_link():
+            st.button("Retour à la liste", key="back", icon=":material/arrow_back:", on_click=actions.close_tweet)
         st.space("stretch")
         if case:
             st.page_link(navigation.page("debate"), label="Débattre", query_params={"tweet": case.id})
             tweet_view.link_to_x(case.id)
-        deciding.undo_button()
+        deciding.undo_button(with_key=True, about=tweet_id)
     notices.show()
     deciding.conflicts()
     if case is None:
         safe.notice("warning", f"Aucun tweet étiqueté n’a le numéro {tweet_id}.")
         return
+    case = editor.hold(case)
     left, right = st.columns(2, gap="medium")
     with left:
-        tweet_view.labels(case.row)
+        safe.show(tweet_view.chips(case.row))
         tweet_view.thread(case)
+    with left, st.container(key="details"):
         st.subheader("Réponses des agents", anchor=False)
         tweet_view.answers(case)
         st.subheader("Contrôle", anchor=False)
@@ -167,7 +175,7 @@ def _tweet(tweet_id: str) -> None:
             st.subheader("Décisions", anchor=False)
             tweet_view.history(case)
     with right, st.container(border=True):
-        editor.render(case, lambda: _reset_button(case))
+        editor.render(lambda: _reset_button(case))
     details = st.expander("Pourquoi ces étiquettes ?", key="explanation", on_change="rerun")
     if details.open:
         from freemind_dagster.dashboard.components.explanation import render_explanation
@@ -179,4 +187,4 @@ def _tweet(tweet_id: str) -> None:
 def _reset_button(case: cases.Case) -> None:
     if case.history and case.history[-1].labels:
         reset = notices.guarded(deciding.save)
-        st.button("Revenir au modèle", key="reset", on_click=reset, args=({case.id: None}, case.seen))
+        st.button("Revenir au modèle", key=f"reset:{case.id}", on_click=reset, args=({case.id: None}, case.seen))

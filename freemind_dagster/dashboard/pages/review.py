@@ -1,11 +1,13 @@
 """Relire: the queue, one tweet at a time or in bulk."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from freemind_dagster.dashboard import session, wording
+from freemind_dagster.dashboard import messages, session, wording
 from freemind_dagster.dashboard.components import (
+    browser,
     claims,
     debate_queue,
     deciding,
@@ -48,7 +50,8 @@ def render() -> None:
     debate_queue.render()
     deciding.conflicts()
     if mode == _BULK and queue.rows:
-        tweet_table.render(queue.rows, seen, _open)
+        view = f"{filters.params()} {state.get('queue_reasons')} {state.get('queue_order', 'value')}"
+        tweet_table.render(queue.rows, seen, view, _open)
     elif queue.rows or "reviewing" in state:
         _one(queue)
     else:
@@ -60,7 +63,13 @@ def _release() -> None:
     st.session_state.pop("reviewing", None)
 
 
+def _kept(key: str) -> dict[str, Any]:
+    """The arguments of a widget that shapes the queue, and is found as it was left."""
+    return {"key": key, "on_change": _release, "persist_state": "session"}
+
+
 def _open(tweet_id: str) -> None:
+    browser.note_open(tweet_id)
     st.session_state.update(reviewing=tweet_id, queue_mode=_ONE)
 
 
@@ -69,30 +78,40 @@ def _header(queue: Queue) -> str | None:
         st.title("Relire", anchor=False)
         st.session_state.setdefault("queue_mode", _ONE)
         mode = st.segmented_control(
-            "Mode", (_ONE, _BULK), required=True, key="queue_mode", label_visibility="collapsed"
+            "Mode",
+            (_ONE, _BULK),
+            required=True,
+            key="queue_mode",
+            label_visibility="collapsed",
+            persist_state="session",
         )
-        deciding.undo_button()
+        deciding.undo_button(with_key=mode == _ONE)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.pills(
             "Motif",
             list(_REASONS),
             selection_mode="multi",
             format_func=lambda reason: f"{_REASONS[reason]} · {french.number(queue.counts[reason])}",
-            key="queue_reasons",
-            on_change=_release,
             label_visibility="collapsed",
+            wrap=True,
+            size="small",
+            **_kept("queue_reasons"),
         )
         st.space("stretch")
         periods = {0: "Tout l’export"} | {int(days): words for days, words in filter_bar.CHOICES["last_days"].items()}
         with st.popover("Filtrer et trier", icon=":material/tune:"):
-            st.selectbox(
-                "Période", list(periods), format_func=periods.__getitem__, key="queue_days", on_change=_release
-            )
+            st.selectbox("Période", list(periods), format_func=periods.__getitem__, **_kept("queue_days"))
             types = list(filter_bar.CHOICES["type_probleme"])
             st.multiselect(
-                "Type de problème", types, None, wording.value, "queue_types", on_change=_release, placeholder="Tous"
+                "Type de problème",
+                types,
+                None,
+                wording.value,
+                placeholder="Tous",
+                select_all=False,
+                **_kept("queue_types"),
             )
-            st.selectbox("Tri", list(_ORDERS), format_func=_ORDERS.__getitem__, key="queue_order", on_change=_release)
+            st.selectbox("Tri", list(_ORDERS), format_func=_ORDERS.__getitem__, **_kept("queue_order"))
     return mode
 
 
@@ -104,17 +123,20 @@ def _one(queue: Queue) -> None:
     if case is None:
         _release()
         st.rerun()
+    case = editor.hold(case)
+    browser.scroll_here(case.id)
     left, right = st.columns(2, gap="medium")
     with left:
-        tweet_view.labels(case.row)
+        safe.show(tweet_view.chips(case.row))
         tweet_view.thread(case, brief=True)
         if sentences := tweet_view.trace_sentences(case.trace):
             safe.notice(tweet_view.TONE[case.row["checker_status"]], "\n".join(sentences))
         if case.history:
             tweet_view.history(case)
-        tweet_view.answers(case)
+        with st.container(key="details"):
+            tweet_view.answers(case)
     with right, st.container(border=True):
-        editor.render(case, partial(_skip_button, case.id))
+        editor.render(partial(_skip_button, case.id))
 
 
 def _skip_button(tweet_id: str) -> None:
@@ -129,5 +151,5 @@ def _skip_button(tweet_id: str) -> None:
 def _publication() -> None:
     status = jobs.publication(session.home()).status()
     if status and not status.running and status.exit_code:
-        cause = "\n".join(status.lines[-2:])
+        cause = messages.in_french("\n".join(status.lines[-2:]))
         safe.notice("warning", f"Les décisions sont enregistrées, mais pas encore dans freemind.duckdb.\n{cause}")

@@ -5,7 +5,7 @@ import math
 import streamlit as st
 
 from freemind_dagster.dashboard import navigation, session, wording
-from freemind_dagster.dashboard.components import days, safe
+from freemind_dagster.dashboard.components import browser, days, safe
 from freemind_dagster.dashboard.components.safe import tag
 from freemind_dagster.desk.triage import FRENCH, reasons
 from freemind_dagster.desk.wording import NO_REPLY, gap, incident
@@ -25,13 +25,11 @@ def render() -> None:
         found = [row for row in incidents.every(db) if day in incidents.days_of(row)]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("À traiter", anchor=False)
-        days.picker(day, busy, covered)
+        with st.container(horizontal=True, width="content", wrap=False):
+            days.picker(day, busy, covered)
     waiting = [tweet for tweet in tweets if not tweet["first_reply_at"]]
     with st.container(horizontal=True, vertical_alignment="center"):
-        safe.text(
-            f"{french.long_day(day, weekday=True).capitalize()} : {french.counted(len(tweets), 'tweet')} de clients, "
-            f"{french.number(len(waiting)) if waiting else 'aucun'} {NO_REPLY}."
-        )
+        safe.text(f"{french.long_day(day, weekday=True).capitalize()} : {_tally(len(tweets), len(waiting))}.")
         hide = st.toggle("Masquer ceux qui ont une réponse", key="hide_answered", persist_state="session")
     if missing := covered.gap_of(day):
         safe.notice("warning", gap(missing))
@@ -42,20 +40,29 @@ def render() -> None:
     cards(waiting if hide else tweets, f"triage_{day}_{hide}", ranked=True)
 
 
+def _tally(tweets: int, waiting: int) -> str:
+    if not tweets:
+        return "aucun tweet de client"
+    counted = french.counted(tweets, "tweet de client", "tweets de clients")
+    if waiting:
+        return f"{counted}, {french.number(waiting)} {NO_REPLY}"
+    return f"{counted}, {'tous ont' if tweets > 1 else 'qui a'} reçu une réponse"
+
+
 def _in_danger(tweet: Row) -> bool:
     return any(flag in DANGER_FLAGS for flag in tweet["flags"])
 
 
 def cards(tweets: list[Row], key: str, *, ranked: bool) -> None:
     listing, pages = st.container(), math.ceil(len(tweets) / _PER_PAGE)
-    first = ((st.pagination(pages, key=key) if pages > 1 else 1) - 1) * _PER_PAGE
+    first = ((st.pagination(pages, key=key, persist_state="session") if pages > 1 else 1) - 1) * _PER_PAGE
     for rank, tweet in enumerate(tweets[first : first + _PER_PAGE], start=first + 1):
         with listing.container(border=True):
             _card(tweet, rank if ranked else None)
 
 
 def _card(tweet: Row, rank: int | None) -> None:
-    left, right = st.columns([7, 1])
+    left, right = st.columns([6, 1])
     with left.container(gap="xsmall"):
         safe.show(
             tag("b", f"{rank}.") if rank else None,
@@ -63,6 +70,7 @@ def _card(tweet: Row, rank: int | None) -> None:
                 tag("span", why, classes=f"fm-chip fm-{_tone(subject, tweet)}")
                 for subject, why in reasons(tweet, FRENCH).items()
             ),
+            browser.if_last_open(tweet["id"]),
             classes="fm-chips",
         )
         safe.tweet(tweet["full_text"])
@@ -71,7 +79,7 @@ def _card(tweet: Row, rank: int | None) -> None:
         )
         if "self_harm" in tweet["flags"]:
             safe.notice("error", "À lire tout de suite. Prévention du suicide : 3114. Danger immédiat : 15 ou 112.")
-    with right.container(gap=None):
+    with right.container(gap=None, key=f"links-{tweet['id']}"):
         navigation.tweet_link(tweet["id"])
         if rank:
             customer = {"customer": tweet["screen_name"]}

@@ -25,6 +25,7 @@ def render() -> None:
     safe.caption(
         f"Quand vous répétez {settings.suggestion_min_count} fois une suite d’actions dans Explorer "
         "(filtrer, ouvrir, corriger, exporter), FreeMind propose ensuite de la terminer. "
+        "Si vous ouvrez et corrigez des tweets l’un après l’autre, il propose de vous amener au suivant. "
         "Aucune étiquette ne change sans votre accord."
     )
     if not known:

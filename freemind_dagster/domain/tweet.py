@@ -18,7 +18,7 @@ class Tweet(BaseModel):
     created_at: AwareDatetime = Field(description="When it was posted.")
     full_text: str = Field(description="The text, exactly as in the file.")
     media: str | None = Field(None, description="Attached pictures and videos, as the export's JSON text.")
-    screen_name: str = Field(description="The author's handle.")
+    screen_name: str = Field("", description="The author's handle. NULL in the tables when the file doesn't give it.")
     name: str | None = Field(None, description="The author's display name.")
     profile_image_url: str | None = Field(None, description="The author's picture.")
     user_id: str | None = Field(None, description="The author's id.")
@@ -37,11 +37,24 @@ class Tweet(BaseModel):
     bookmarked: bool | None = Field(None, description="Whether the exporting account bookmarked it.")
     url: str | None = Field(None, description="The tweet's address.")
     metadata: str | None = Field(None, description="The exporter's raw record, as JSON text.")
-    extra: dict[str, str | None] | None = Field(None, description="The file's other columns, by their header.")
+    extra: dict[str, str | None] | None = Field(
+        None,
+        description="The file's other columns, by their header; and texts that its reader found, under `freemind:`.",
+    )
 
 
 REQUIRED_COLUMNS = ("id", "created_at", "full_text", "screen_name")
 MAIN_COLUMNS = (*REQUIRED_COLUMNS, "name", "user_id", "in_reply_to", "retweeted_status", "quoted_status", "url")
+
+# Keys of `Tweet.extra`: the text with its damage repaired, and for each link the text and the author of the other
+# tweet, where the file embeds it.
+FOUND = "freemind:"
+REPAIRED = "freemind:text"
+EMBEDDED = {
+    "in_reply_to": ("freemind:parent_text", "freemind:parent_author"),
+    "retweeted_status": ("freemind:retweeted_text", "freemind:retweeted_author"),
+    "quoted_status": ("freemind:quoted_text", "freemind:quoted_author"),
+}
 
 
 class RejectedRow(BaseModel):
@@ -53,9 +66,13 @@ class RejectedRow(BaseModel):
 
 
 class LongRejectedRow(RejectedRow):
-    """The sources keep all of it, so that `forget` can tell whose it is."""
+    """Its whole text stays in the sources, so that `forget` can tell whom it names."""
 
     full_text: str
+
+
+def byline(handle: str | None, unknown: str = "auteur inconnu") -> str:
+    return f"@{handle}" if handle else unknown
 
 
 def handle_key(handle: str) -> str:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from freemind_dagster.ingest import dates
 from freemind_dagster.ingest.id_forms import STATUS_PATTERN
 from freemind_dagster.ingest.values import ODD
 
@@ -24,7 +25,10 @@ _ROUNDING = 1e-13
 
 
 def convert(
-    cells: pa.RecordBatch, readers: Mapping[str, Callable[[str], Any]], unrounded: Set[str]
+    cells: pa.RecordBatch,
+    readers: Mapping[str, Callable[[str], Any]],
+    unrounded: Set[str],
+    trusts_ids: Callable[[], bool],
 ) -> tuple[pa.RecordBatch, Mask]:
     """The rows with the types of `Tweet`, and which are ordinary. The others' values mean nothing.
 
@@ -39,6 +43,11 @@ def convert(
         ordinary &= fine
     if "url" in columns:
         ordinary &= _agree(cells["id"], cells["url"])
+    if "metadata" in columns:  # which may hold the tweet that a row retweets or quotes
+        for link in {"retweeted_status", "quoted_status"} & columns.keys():
+            ordinary &= _is_absent(cells[link]) | _is_absent(cells["metadata"])
+    if ordinary.any():
+        ordinary &= _on_time(cells["id"], columns["created_at"], trusts_ids)
     return pa.record_batch(columns), ordinary
 
 
@@ -69,13 +78,32 @@ def _ids(column: pa.Array, name: str, unrounded: bool) -> tuple[pa.Array, Mask]:
 
 
 def _agree(ids: pa.Array, urls: pa.Array) -> Mask:
-    """Whether the address can't change the id: it holds the same one, none, or one that is far from it."""
+    """Whether the address can't change the id: it holds the same one, none, or one that is far from it.
+
+    Not so a long one beside a row number.
+    """
     found = pc.struct_field(pc.extract_regex(urls, STATUS_PATTERN), "id")
     if (same := _mask(pc.equal(found, ids).fill_null(True))).all():
         return same
     own, other = (column.cast(pa.float64()).to_numpy(zero_copy_only=False) for column in (ids, found))
-    far: Mask = np.abs(own - other) > own * _ROUNDING
+    far: Mask = (np.abs(own - other) > own * _ROUNDING) & (
+        (own >= dates.FIRST_TIMED_ID) | (other < dates.FIRST_TIMED_ID)
+    )
     return same | far
+
+
+def _on_time(ids: pa.Array, moments: pa.Array, trusts_ids: Callable[[], bool]) -> Mask:
+    """Whether `Dates.read` would keep the date with no warning. Floats are precise enough to be sure of most."""
+    numbers, seconds = ids.cast(pa.float64()).to_numpy(), moments.cast(pa.int64()).fill_null(0).to_numpy() / 1e6
+    hints, future = (numbers / 2**22 + dates.ID_EPOCH_MS) / 1000, dates.future().timestamp()
+    gaps = np.where(
+        (numbers >= dates.FIRST_TIMED_ID) & (hints < future + 60) & (seconds > 0), np.abs(seconds - hints), 0
+    )
+    fine: Mask = (seconds < future) & (
+        np.abs(gaps - dates.HALF_DAY.total_seconds()) > dates.SAME_TIME.total_seconds() + 2
+    )
+    far = gaps > dates.OTHER_YEAR.total_seconds() - 2
+    return fine & ~far if far.any() and trusts_ids() else fine
 
 
 def _is_absent(column: pa.Array) -> Mask:

@@ -5,9 +5,11 @@ dateutil is not used: it is several times slower, and reverses the sign of the `
 
 import re
 import unicodedata
+from collections import defaultdict
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
-from typing import NamedTuple
+from itertools import product
+from typing import Literal, NamedTuple
 
 _LONGEST = 100
 _LAST_SERIAL = 2_900_000
@@ -17,6 +19,14 @@ _FILLER = re.compile(
     r"|mardi|dim|dimanche|le|a|at|of)\b\.?|(?<=\d)(?:st|nd|rd|th|er)\b|\(.*\)|\[.*\]|^mar\.(?= \d+ [a-z])"
 )
 _ACCENT = re.compile("[\u0300-\u036f]")
+_LANGUAGES = ("en", "fr", "de", "es", "it", "pt", "nl", "id", "tr", "pl", "ru")
+_WIDTHS: tuple[Literal["wide", "abbreviated"], ...] = ("wide", "abbreviated")
+_OTHER_FILLER = re.compile(r"\b(?:de|del|um|uhr|las?|alle|ore|as|om|pukul|feira|г|в)\b\.?")
+# Chinese, Japanese and Korean put a sign after each number, and the half of the day before the time.
+_ASIAN_SIGNS = str.maketrans("年月日년월일时時시分분秒초", "-- -- :::::  ")
+_ASIAN_HALF = re.compile(r"(?:(上午|早上|凌晨|午前|오전)|下午|中午|晚上|午後|오후) ?(\d+:\d+(?::\d+)?)")
+_ASIAN_WEEKDAY = re.compile("(?:星期|周|週).|.(?:曜日|요일)")
+_DOTTED_TIME = re.compile(r"(\d{4}[ ,.]+\d\d?)\.(\d\d)(?:\.(\d\d))?(?![.\d])")
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2}
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z| ?[+-]\d\d(?::?[0-5]\d)?)?", re.ASCII)
@@ -28,7 +38,7 @@ _TIME = re.compile(
     r"(?: ?(?P<half>[ap])\.? ?m\b\.?)?(?: ?(?P<zone>z|utc|gmt|cest|cet)(?![a-z]))?"
     r"(?: ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?(?!\d))?"
 )
-_DATE = re.compile(r"[ ,_·-]*([a-z]+|\d{1,4})[ ,./-]+([a-z]+|\d{1,2})[ ,./-]+(\d{1,4})[ ,._·-]*")
+_DATE = re.compile(r"[ ,_·-]*([^\W\d_]+|\d{1,4})[ ,./-]+([^\W\d_]+|\d{1,2})[ ,./-]+(\d{1,4})[ ,._·-]*")
 
 
 class Written(NamedTuple):
@@ -56,7 +66,7 @@ def parse_date(text: str) -> Written | None:
         if _ISO.fullmatch(text):
             return Written("ISO", {"": datetime.fromisoformat(text)})
         text = _plain(text.replace("−", "-").strip("='\""))
-        return _from_number(text) or _from_parts(text)
+        return _from_number(text) or _from_parts(text) or _from_parts(_from_other_language(text))
     except ValueError:
         return None
 
@@ -70,12 +80,40 @@ def from_serial(days: float, *, from_1904: bool = False) -> datetime | None:
 
 
 @cache
-def _months() -> dict[str, int]:
-    """Each month's number by its English or French name, whole or cut short. "jui" could be two months."""
+def _months(languages: tuple[str, ...]) -> dict[str, int]:
+    """Each month's number by its name, whole or cut short. A start such as "jui", which two months have, is none."""
     from babel.dates import get_month_names
 
-    names = [(_plain(name), number) for code in ("en", "fr") for number, name in get_month_names(locale=code).items()]
-    return {name[:end]: number for name, number in names for end in range(3, len(name) + 1) if name[:end] != "jui"}
+    numbers = defaultdict(set)
+    for code, width in product(languages, _WIDTHS):
+        for number, written in get_month_names(width, locale=code).items():
+            name = _plain(written).rstrip(".")
+            for end in range(3, len(name) + 1):
+                numbers[name[:end]].add(number)
+    return {name: min(found) for name, found in numbers.items() if len(found) == 1}
+
+
+def _month(name: str) -> int:
+    """0 for none. Loading a language takes time, so the usual two come first."""
+    return _months(_LANGUAGES[:2]).get(name) or _months(_LANGUAGES).get(name, 0)
+
+
+@cache
+def _weekdays() -> re.Pattern[str]:
+    """A day's name that comes before the day's number: first of all, "mar" may be March."""
+    from babel.dates import get_day_names
+
+    widths = product(_LANGUAGES, _WIDTHS)
+    names = {_plain(name).rstrip(".") for code, width in widths for name in get_day_names(width, locale=code).values()}
+    return re.compile(rf"^(?:{'|'.join(map(re.escape, names))})[., ]+(?=\d+[., ]+(?:de )?[^\W\d]|\d+[./-]\d)")
+
+
+def _from_other_language(text: str) -> str:
+    text = _ASIAN_WEEKDAY.sub(" ", unicodedata.normalize("NFC", text)).translate(_ASIAN_SIGNS)
+    text = re.sub(r": ?(\d\d?)", lambda part: f":{part[1]:0>2}", re.sub(r":(?! ?\d)", "", text))
+    text = _ASIAN_HALF.sub(lambda time: f" {time[2]} {'am' if time[1] else 'pm'}", text)
+    text = _OTHER_FILLER.sub(" ", _weekdays().sub("", text))
+    return _DOTTED_TIME.sub(lambda time: ":".join(filter(None, time.groups())), text)
 
 
 def _plain(text: str) -> str:
@@ -105,7 +143,7 @@ def _from_parts(text: str) -> Written | None:
         form = "month by name"
         month, day = (first, second) if first.isalpha() else (second, first)
         day, year = (third, day) if len(day) == 4 else (day, third)
-        orders = {"": (_months().get(month, 0), int(day))}
+        orders = {"": (_month(month), int(day))}
     elif len(first) == 4:
         form, year, orders = "year first", first, {"": (int(second), int(third))}
     else:

@@ -1,23 +1,31 @@
 """When a tweet was posted: what the file says, with the time inside the id to settle any doubt."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.tweet import DateOrder
+from freemind_dagster.ingest import limits
 from freemind_dagster.ingest.date_forms import Written, parse_date, parse_exact
 from freemind_dagster.ingest.notes import BadRow, Notes, quoted
+from freemind_dagster.ingest.refusals import Refused
 from freemind_dagster.ingest.values import present
 
-_ID_EPOCH_MS = 1_288_834_974_657
+ID_EPOCH_MS = 1_288_834_974_657
 # Smaller ids are counters from before November 2010, or invented.
-_FIRST_TIMED_ID = 10**15
+FIRST_TIMED_ID = 10**15
 # A day, and the widest gap between two time zones. The two readings of a date are at least 27 days apart.
 _SAME_DATE = timedelta(hours=50)
-_SAME_TIME = timedelta(minutes=2)
+SAME_TIME = timedelta(minutes=2)
+HALF_DAY = timedelta(hours=12)
+# Swapping day and month moves a date by 324 days at most.
+OTHER_YEAR = timedelta(days=360)
+_QUARTER_HOURS = [timedelta(minutes=15 * quarters) for quarters in range(-12 * 4, 14 * 4 + 1)]
 _MISSING_DAYS = ((1970, 1, 1), (1969, 12, 31))
 _YEARS = range(1971, 2200)
 _EXACT = ("ISO", True)
@@ -25,10 +33,15 @@ _EXACT = ("ISO", True)
 
 def id_time(tweet_id: str | None) -> datetime | None:
     """The time that an id holds, to the second, if a real tweet can have that id."""
-    if tweet_id is None or not _FIRST_TIMED_ID <= int(tweet_id) < 2**63:
+    if not (tweet_id and tweet_id.isdecimal() and FIRST_TIMED_ID <= int(tweet_id) < 2**63):
         return None
-    moment = datetime.fromtimestamp(((int(tweet_id) >> 22) + _ID_EPOCH_MS) // 1000, UTC)
-    return moment if moment < datetime.now(UTC) + _SAME_DATE else None
+    moment = datetime.fromtimestamp(((int(tweet_id) >> 22) + ID_EPOCH_MS) // 1000, UTC)
+    return moment if moment < future() else None
+
+
+def future() -> datetime:
+    """Where it starts, in every time zone and for a clock that is a little late."""
+    return datetime.now(UTC) + _SAME_DATE
 
 
 def exact_moment(cell: str | None) -> datetime | None:
@@ -43,6 +56,18 @@ def _is_near(reading: datetime, hint: datetime | None) -> bool:
 
 def _is_missing(written: Written) -> bool:
     return any((at.year, at.month, at.day) in _MISSING_DAYS for at in written.readings.values())
+
+
+def _shows(text: str, hint: datetime) -> bool:
+    """Whether a date in an unknown form has the numbers of this moment, to the second, in some time zone."""
+    numbers = {int(digits) for digits in re.findall(r"\d{1,4}", text[:200])}
+    local = (hint + offset + timedelta(seconds=late) for offset in _QUARTER_HOURS for late in (0, -1))
+    return len(re.findall(r"\d+", text)) >= 5 and any(
+        {at.day, at.minute, at.second} <= numbers
+        and numbers & {at.hour, at.hour % 12 or 12}
+        and numbers & {at.year, at.year % 100}
+        for at in local
+    )
 
 
 def _evident_order(written: Written, hint: datetime | None) -> str | None:
@@ -63,12 +88,15 @@ class Dates:
         order: DateOrder,
         notes: Notes,
         survey: Callable[[], Iterable[tuple[str | None, str | None]]],
+        *,
+        repairs: bool,
     ) -> None:
         try:
             self._zone = ZoneInfo(zone)
         except (LookupError, ValueError, OSError):
             raise InputError(f"{quoted(zone)} is not a time zone. Give --timezone a name like Europe/Paris.") from None
         self._name, self._order, self._notes, self._survey = name, order, notes, survey
+        self._repairs = repairs
         self._forms: dict[tuple[str, bool], None] = {}
 
     @property
@@ -80,7 +108,31 @@ class Dates:
         return "; ".join(forms) or None
 
     def read(self, cell: str | None, tweet_id: str, line: int) -> datetime:
-        """The moment, in UTC."""
+        """The moment, in UTC. `tweet_id` is "" when the row has none."""
+        moment = self._as_written(cell, tweet_id, line)
+        if not self._repairs:
+            return moment
+        hint, is_future = id_time(tweet_id), moment > future()
+        if hint and abs(abs(moment - hint) - HALF_DAY) < SAME_TIME:
+            sentence = "Some times are on a 12-hour clock with no AM or PM: the id's time was taken"
+        elif hint and (is_future or (abs(moment - hint) > OTHER_YEAR and self.trusts_ids)):
+            sentence = "Some dates are in the future, or a year or more from their id's: the id's time was taken"
+        else:
+            if is_future:
+                self._notes.add(
+                    "Some dates are in the future: they were kept, since their ids hold no time", line, cell
+                )
+            return moment
+        self._notes.add(sentence, line, cell)
+        return hint
+
+    @cached_property
+    def trusts_ids(self) -> bool:
+        """Whether most of the first ids hold their row's date, as they do unless somebody invented them."""
+        evidence = _weigh(islice(self._survey(), limits.SAMPLE_ROWS))
+        return evidence["id is right"] > evidence["id is wrong"]
+
+    def _as_written(self, cell: str | None, tweet_id: str, line: int) -> datetime:
         if exact := exact_moment(cell):
             self._forms[_EXACT] = None
             return exact
@@ -89,6 +141,11 @@ class Dates:
             return self._from_id(tweet_id, line)
         written = parse_date(text)
         if written is None:
+            if self._repairs and (hint := id_time(tweet_id)) and _shows(text, hint):
+                self._notes.add(
+                    "Some dates are in an unknown form or zone: the id's time, which they fit, was taken", line, text
+                )
+                return hint
             raise BadRow(f"its date {quoted(text)} can't be read")
         order = "" if written.form else self._choose_order(written, text, tweet_id, line)
         reading = written.readings.get(order)
@@ -116,16 +173,17 @@ class Dates:
         if len(orders) == 1:
             return orders[0]
         doubt = "the file has dates in both orders" if orders else "neither the ids nor the other dates settle it"
-        raise InputError(
+        raise Refused(
             f"{self._name}, line {line}: the date {quoted(text)} may be day first or month first, and {doubt}. "
-            "Add --date-order day-first or --date-order month-first."
+            "Add --date-order day-first or --date-order month-first.",
+            "date_order",
         )
 
     def _from_wall_clock(self, reading: datetime, written: Written, hint: datetime | None, line: int) -> datetime:
         if hint and written.form and reading.day <= 12 and not _is_near(reading, hint):
             # A French spreadsheet turns an American 03/04 into the 3rd of April, and saves that.
             swapped = reading.replace(month=reading.day, day=reading.month)
-            if abs(swapped.replace(tzinfo=self._zone) - hint) < _SAME_TIME:
+            if abs(swapped.replace(tzinfo=self._zone) - hint) < SAME_TIME:
                 self._notes.add("Some dates had day and month swapped, as their ids show: they were put right", line)
                 reading = swapped
         moment, other = (reading.replace(tzinfo=self._zone, fold=fold).astimezone(UTC) for fold in (0, 1))
@@ -135,12 +193,12 @@ class Dates:
                 return hint
             self._notes.add("Some dates have no time of day: midnight was used", line)
         elif moment != other:
-            if hint and abs(other - hint) < _SAME_TIME:
+            if hint and abs(other - hint) < SAME_TIME:
                 return other
-            if not (hint and abs(moment - hint) < _SAME_TIME):
+            if not (hint and abs(moment - hint) < SAME_TIME):
                 sentence = "Some times fall in an hour that a clock change repeats or skips, and may be an hour off"
                 self._notes.add(sentence, line, str(reading))
-        elif hint and _SAME_TIME < abs(moment - hint) < _SAME_DATE:
+        elif hint and SAME_TIME < (gap := abs(moment - hint)) < _SAME_DATE and abs(gap - HALF_DAY) >= SAME_TIME:
             self._notes.add(
                 f"Some dates, read in {self._zone.key}, are not the time that their id holds: "
                 "if the file was made in another time zone, name it with --timezone",
@@ -158,15 +216,19 @@ class Dates:
 
     @cached_property
     def _evidence(self) -> Counter[str]:
-        """How many rows show each order, and how many ids hold their row's date."""
-        evidence: Counter[str] = Counter()
-        for cell, tweet_id in self._survey():
-            written = parse_date(present(cell) or "")
-            if written is None or _is_missing(written):
-                continue
-            hint = id_time(tweet_id)
-            evidence[_evident_order(written, hint) or ""] += 1
-            if hint:
-                right = any(_is_near(reading, hint) for reading in written.readings.values())
-                evidence["id is right" if right else "id is wrong"] += 1
-        return evidence
+        return _weigh(self._survey())
+
+
+def _weigh(rows: Iterable[tuple[str | None, str | None]]) -> Counter[str]:
+    """How many rows show each order, and how many ids hold their row's date."""
+    evidence: Counter[str] = Counter()
+    for cell, tweet_id in rows:
+        written = parse_date(present(cell) or "")
+        if written is None or _is_missing(written):
+            continue
+        hint = id_time(tweet_id)
+        evidence[_evident_order(written, hint) or ""] += 1
+        if hint:
+            right = any(_is_near(reading, hint) for reading in written.readings.values())
+            evidence["id is right" if right else "id is wrong"] += 1
+    return evidence

@@ -72,6 +72,12 @@ def from_url(written: WrittenId, url: str | None) -> str | None:
 def best_id(row: Row) -> str | None:
     """The row's id as far as the row alone tells, with no warning."""
     cell = row.values.get("id") or ""
+    if (
+        len(cell) < LONG
+        and (not cell or cell.isdecimal())
+        and len(real := status_id(row.values.get("url")) or "") >= LONG
+    ):
+        return real
     if is_plain(cell):
         return cell
     written = parse_id(cell.strip())

@@ -1,37 +1,76 @@
 """Exact ids from a file in which a spreadsheet may have spoiled them."""
 
+import hashlib
+import re
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
-from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.tweet import handle_key
+from freemind_dagster.ingest import limits
+from freemind_dagster.ingest.dates import id_time
 from freemind_dagster.ingest.id_census import LONG, Census, IdSet, Tally, best_id, from_url, packed
 from freemind_dagster.ingest.id_forms import WrittenId, is_plain, parse_id, status_id
 from freemind_dagster.ingest.notes import BadRow, quoted
+from freemind_dagster.ingest.refusals import Refused
 from freemind_dagster.ingest.tables.table import Block, Row, Table
 from freemind_dagster.ingest.values import present
 
 _ONE_MILLISECOND = 1 << 22
+_AUTHOR_IN_URL = re.compile(r"/(\w+)/status")
+_NOBODY = ("i", "web", "undefined", "null")
+
+
+def id_in_url(row: Row, handle: str) -> str | None:
+    """A real id in the row's address, unless that is another account's tweet."""
+    url = row.values.get("url") or ""
+    if not id_time(found := status_id(url)):
+        return None
+    author = _AUTHOR_IN_URL.search(url)
+    return found if not (author and handle) or author[1].lower() in (*_NOBODY, handle_key(handle)) else None
 
 
 class Ids:
     """Reads a file's ids. It goes through the table once more only if an id is in doubt."""
 
-    def __init__(self, table: Table, known_ids: Callable[[], Iterable[str]] | None) -> None:
+    def __init__(self, table: Table, known_ids: Callable[[], Iterable[str]] | None, *, repairs: bool) -> None:
         self._table, self._name, self._notes, self._known_ids = table, table.name, table.notes, known_ids
+        self._repairs = repairs
+        self._derived: Counter[bytes] = Counter()
         self.unrounded: set[str] = set()
         """The columns that have shown a long id that is whole."""
 
-    def own(self, row: Row) -> str:
+    def own(self, row: Row, handle: str) -> str:
+        written = self._own(row)
+        if len(written) < LONG and self._repairs and written.isdecimal() and (real := id_in_url(row, handle)):
+            self._notes.add("Some ids are row numbers: the tweet's own id was taken from url", row.line, written)
+            return real
+        return written
+
+    def derived(self, moment: datetime, handle: str, text: str) -> str:
+        """The same in every file that holds this tweet. With no author, two rows that are alike are two tweets."""
+        digest = hashlib.sha256(f"{moment.isoformat()} {handle.lower()} {text}".encode()).digest()[:8]
+        if not handle:
+            self._derived[digest] += 1
+        repeat = self._derived[digest]
+        return f"t-{digest.hex()}-{repeat}" if repeat > 1 else f"t-{digest.hex()}"
+
+    def _own(self, row: Row) -> str:
         text = present(row.values.get("id"))
         if text is None:
             raise BadRow("it has no id")
         if self._is_whole("id", text):
             return text
         written = parse_id(text)
+        if (written is None and self._kind != "real") or (not text.isdecimal() and self._kind == "text"):
+            if len(text) > limits.ID_CHARACTERS:
+                raise BadRow(f"its id is over the limit of {limits.ID_CHARACTERS} characters")
+            return " ".join(text.split())
         if written is None:
-            raise BadRow(f"its id {quoted(text)} is not a whole number of at most 30 digits")
+            raise BadRow(f"its id {quoted(text)} is not a whole number of at most 30 digits, as the others are")
         if written.state == "exact":
             return written.digits
         if found := from_url(written, row.values.get("url")):
@@ -45,10 +84,11 @@ class Ids:
             return written.digits
         if self._has_urls:
             raise BadRow(f"its id {quoted(text)} was spoiled by a spreadsheet, and its url doesn't give it back")
-        raise InputError(
+        raise Refused(
             f"{self._name}, line {row.line}: the id {quoted(text)} was spoiled by a spreadsheet, which keeps only 15 "
             "digits of a number, and the file has no url to recover it from. Give the original export, or open it "
-            "with the id columns set to Text."
+            "with the id columns set to Text.",
+            "spoiled_ids",
         )
 
     def user(self, text: str, row: Row) -> str | None:
@@ -67,6 +107,8 @@ class Ids:
     def link(self, column: str, text: str, own_id: str, line: int) -> str | None:
         if self._is_whole(column, text):
             return text
+        if not own_id.isdecimal() and not status_id(text) and (self._kind == "text" or not parse_id(text)):
+            return " ".join(text.split())
         written = parse_id(text) or parse_id(status_id(text) or "")
         if written is None:
             self._notes.add(f"Some {column} values are not ids: they were dropped", line, text)
@@ -82,7 +124,8 @@ class Ids:
         fits = ids.between(written.low, written.high)
         # Ids grow with time, so a larger one that fits a loose range is a coincidence.
         tight = spoiled and written.high - written.low < _ONE_MILLISECOND
-        if len(fits) == 1 and (fits[0] != int(own_id) if tight else fits[0] < int(own_id)):
+        own = int(own_id) if own_id.isdecimal() else 0
+        if len(fits) == 1 and (fits[0] != own if tight else fits[0] < own):
             if str(fits[0]) != written.digits:
                 sentence = f"Some {column} links were spoiled by a spreadsheet: each was matched to the id that fits"
                 doubt = "" if tight or not spoiled else ", which with so few digits left may be another tweet"
@@ -119,6 +162,15 @@ class Ids:
 
     def _tally(self, column: str) -> Tally:
         return self._census.tallies[column]
+
+    @cached_property
+    def _kind(self) -> str:
+        """What most of the first ids are: "real" tweets' ids, other "number"s, or "text"."""
+        cells = (present(row.values.get("id")) for row in islice(self._table.survey(), limits.SAMPLE_ROWS))
+        parsed = [parse_id(cell) for cell in cells if cell]
+        if not self._repairs or 2 * sum(bool(one and len(one.digits) >= LONG) for one in parsed) > len(parsed):
+            return "real"
+        return "text" if 2 * parsed.count(None) > len(parsed) else "number"
 
     @cached_property
     def _census(self) -> Census:

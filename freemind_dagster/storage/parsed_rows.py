@@ -77,7 +77,7 @@ def read(path: Path) -> Iterator[Tweet | RejectedRow]:
 
 
 def tweet_of(row: dict[str, Any]) -> Tweet:
-    return Tweet(**row | {"extra": row["extra"] and json.loads(row["extra"])})
+    return Tweet(**row | {"screen_name": row["screen_name"] or "", "extra": row["extra"] and json.loads(row["extra"])})
 
 
 def read_records(path: Path) -> Iterator[dict[str, Any]]:

@@ -14,6 +14,7 @@ from freemind_dagster.ingest import Export, ReadOptions, ReadReport
 
 FIXTURES = Path(__file__).parent / "fixtures"
 EXPECTED = [json.loads(line) for line in (FIXTURES / "expected.jsonl").read_text(encoding="utf-8").splitlines()]
+COLLECTED = FIXTURES.with_name("collected")
 IDS = [row["id"] for row in EXPECTED]
 
 _SCHEMAS = "http://schemas.openxmlformats.org"
@@ -43,6 +44,13 @@ def read_file(path, known_ids=None, encoding=None, **options):
     rows = list(export.rows())
     tweets = [row for row in rows if isinstance(row, Tweet)]
     return Result(tweets, [row for row in rows if isinstance(row, RejectedRow)], export.report)
+
+
+def assert_expected(rows, sample):
+    """The sample's expected rows list only the columns that its format holds."""
+    lines = (COLLECTED / f"{sample.partition('.')[0]}.expected.jsonl").read_text(encoding="utf-8").splitlines()
+    expected = [json.loads(line) for line in lines]
+    assert [{column: row[column] or None for column in expected[0]} for row in rows] == expected
 
 
 def sample(without=(), **columns):

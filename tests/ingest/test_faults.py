@@ -1,9 +1,9 @@
 """Bad rows, files that are no export, and limits."""
 
 import csv
-import gzip
 import io
 import json
+import lzma
 import os
 import random
 import re
@@ -220,20 +220,20 @@ def declared_as_huge(content):
 
 
 REFUSALS = {
-    "another table": ("nom;ville\na;b\n", "lacks the columns id, created_at, full_text, screen_name.*'nom', 'ville'"),
+    "another table": ("nom;ville\na;b\n", "lacks the columns created_at, full_text.*'nom', 'ville'"),
     "a missing column": ("Titre\n" + as_csv(sample(without=["full_text"])), "lacks the column full_text.*'created_at'"),
-    "a missing key": (json.dumps(sample(without=["id"])), "lacks the column id.*'created_at'"),
-    "a missing xlsx column": (as_xlsx(cells(sample(without=["id"]))), "lacks the column id.*'created_at'"),
+    "a missing key": (json.dumps(sample(without=["created_at"])), "lacks the column created_at.*'id'"),
+    "a missing xlsx column": (as_xlsx(cells(sample(without=["full_text"]))), "lacks the column full_text.*'id'"),
     "no header": (QUOTED.partition("\n")[2], "lacks the columns"),
     "rows in one cell": (as_xlsx([[line] for line in as_csv([tweet()]).split()]), "one cell"),
-    "wrapped JSON": (json.dumps({"data": EXPECTED}), "header found is: 'data'"),
+    "wrapped JSON": (json.dumps({"rows": EXPECTED}), "header found is: 'rows'"),
     "JSON arrays": (json.dumps(cells(EXPECTED)), "not a JSON object"),
     "invalid JSON": (json.dumps(EXPECTED, indent=1).replace('"Freebox"', "Freebox"), "line 18: this is not valid JSON"),
     "fenced JSON": (f"```json\n{json.dumps(EXPECTED)}\n```", "code fence"),
     "noise": (random.Random(0).randbytes(5000), "binary"),
     "zeros": (bytes(5000), "binary"),
     "xls": (b"\xd0\xcf\x11\xe0" + bytes(100), r"old Excel file \(.xls\)"),
-    "gzip": (gzip.compress(QUOTED.encode()), "compressed"),
+    "xz": (lzma.compress(QUOTED.encode()), "compressed"),
     "zip": (zipped({"export.csv": QUOTED}), "not an xlsx workbook"),
     "HTML": ("\n  <html><table></table></html>", "HTML"),
     "cut xlsx": (as_xlsx(cells(EXPECTED))[:-100], "damaged, incomplete"),

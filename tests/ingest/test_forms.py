@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.tweet import REPAIRED
 from freemind_dagster.ingest import open_table
 from tests.ingest.forms import EXPECTED, FIXTURES, as_csv, as_jsonl, as_xlsx, cells, read_file, sample, tweet
 
@@ -96,7 +97,8 @@ def test_every_sample_file_gives_the_expected_rows(path):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_expected_rows(read, form):
     result = read(FORMS[form])
-    assert (result.main, result.rejected, result.column("extra")) == (EXPECTED, [], [None] * 5)
+    assert (result.main, result.rejected) == (EXPECTED, [])
+    assert {key for extra in result.column("extra") for key in extra or ()} <= {REPAIRED}
 
 
 @pytest.mark.slow

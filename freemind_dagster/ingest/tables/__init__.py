@@ -1,1 +1,1 @@
-"""A CSV, xlsx or JSON file to numbered rows of text. Nothing here knows what a tweet is."""
+"""A CSV, xlsx, JSON or Parquet file to numbered rows of text. Nothing here knows what a tweet is."""

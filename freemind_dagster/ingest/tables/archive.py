@@ -9,16 +9,14 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError, XMLPullParser
 
-from freemind_dagster.domain.errors import InputError
 from freemind_dagster.ingest import limits
 from freemind_dagster.ingest.notes import quoted
+from freemind_dagster.ingest.refusals import Refused
 
 NAMESPACE = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 
 _CHUNK = 16 * 1024
 _ELEMENT_BYTES = 32  # added for each, as the shortest tag takes much memory
-# Real workbooks shrink about tenfold. Far beyond that, a small file would keep the reader busy for minutes.
-_BOMB_BYTES, _BOMB_RATIO = 64 * limits.MIB, 200
 # Excel's "Strict Open XML" is the same format under other namespaces.
 _STRICT = re.compile(rb"""(xmlns[:\w]*=["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
 _USUAL = rb"\1http://schemas.openxmlformats.org/\2/2006/"
@@ -57,9 +55,10 @@ class Archive(zipfile.ZipFile):
                     del holder[:-1]
                     pending = 0
                 if pending > 2 * limits.ROW_SIZE:
-                    raise InputError(
+                    raise Refused(
                         f"{self.shown_as} has a cell over the limit of {limits.FIELD_BYTES // limits.MIB} MiB, or a "
-                        f"row far over it, in {quoted(part)}. Remove or shorten it, then try again."
+                        f"row far over it, in {quoted(part)}. Remove or shorten it, then try again.",
+                        "too_large",
                     )
         parser.close()
         yield from () if holder is None else holder
@@ -73,16 +72,13 @@ def opened(path: Path, name: str) -> Iterator[Archive]:
             # zipfile never unpacks more than a part declares, with the two usual methods.
             if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in archive.infolist()):
                 raise ValueError("unusual compression")
-            unpacked = sum(part.file_size for part in archive.infolist())
-            if unpacked > limits.FILE_BYTES:
-                raise limits.file_too_large(name, " once unpacked")
-            if unpacked > max(_BOMB_BYTES, _BOMB_RATIO * path.stat().st_size):
-                raise InputError(f"{name} unpacks to over the limit of {_BOMB_RATIO} times its size. Save it as CSV.")
+            limits.check_unpacked(name, path.stat().st_size, sum(part.file_size for part in archive.infolist()))
             yield archive
     except _FAULTS + _SCHEMA_FAULTS as error:
-        raise InputError(
+        raise Refused(
             f"{name} is a damaged, incomplete or locked xlsx or zip file ({ascii(str(error))[1:-1][:100]}). "
-            "Copy or save it again."
+            "Copy or save it again.",
+            "damaged",
         ) from error
 
 

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.tweet import RejectedRow
 from freemind_dagster.ingest import limits
 from freemind_dagster.ingest.notes import Notes, is_damaged, rejected
+from freemind_dagster.ingest.refusals import Refused
 from freemind_dagster.ingest.tables.blocks import BlockFinder
 from freemind_dagster.ingest.tables.header import Columns, Header, is_blank
 from freemind_dagster.ingest.tables.lines import Lines, Overlong
@@ -92,7 +92,9 @@ class DelimitedTable(Table):
 
     def _read_header(self, cells: list[str] | str) -> Header:
         if isinstance(cells, str) or not self._columns.is_header(cells):
-            raise InputError(f"{self.name}, line {self._header_line}: a quote is misplaced in the header. Correct it.")
+            raise Refused(
+                f"{self.name}, line {self._header_line}: a quote is misplaced in the header. Correct it.", "damaged"
+            )
         return self._columns.header(cells)
 
     def _split(self, *lines: str) -> list[str]:
@@ -158,9 +160,11 @@ class DelimitedTable(Table):
 
             allowance += len(record[0]) - (lines.size - len(record[0])) // 4
             if allowance < 0:
-                raise InputError(f"{self.name}, line {line}: too many quotes are misplaced. Export the file again.")
+                raise Refused(
+                    f"{self.name}, line {line}: too many quotes are misplaced. Export the file again.", "damaged"
+                )
             # The rest of a rejected row's own text is not another row, but only ids tell the two apart.
-            if line > broken_until or not self._columns.has_ids or header.has_key(self._split(record[0])):
+            if line > broken_until or not header.has_ids or header.has_key(self._split(record[0])):
                 yield rejected(line, _fault(cells, record, header), "".join(record))
             broken_until = max(broken_until, line + len(record) - 1)
             lines.keep_first_line_only()

@@ -4,14 +4,20 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.ingest import limits
 from freemind_dagster.ingest.notes import Notes, quoted, storable
+from freemind_dagster.ingest.refusals import Refused
 
 _PADDING = " \t\r\n\xa0\ufeff\x00\x1a"
 _LONGEST_NAME = 500
 _NUMBER = re.compile(r"""[\s='"]*\d[\d.,Ee+]*[\s"]*""")
+
+
+def shown(cells: Sequence[str]) -> str:
+    return ", ".join(quoted(cell) for cell in cells[:30]) + (", …" if len(cells) > 30 else "") or "none"
 
 
 def is_blank(cells: Iterable[str]) -> bool:
@@ -19,7 +25,7 @@ def is_blank(cells: Iterable[str]) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     """`Created At`, `created_at` and `createdAt` are one name, and so are `Catégorie` and `categorie`."""
     letters = unicodedata.normalize("NFKD", name).casefold()
     return "".join(letter for letter in letters if letter.isalnum() or letter in "#%")
@@ -28,15 +34,16 @@ def _key(name: str) -> str:
 class Header:
     """One header row: the name of each cell under it."""
 
-    def __init__(self, names: list[str], unnamed: list[str], key: str) -> None:
+    def __init__(self, names: list[str], unnamed: list[str], key: str | None) -> None:
         self.names = names
         self.unnamed = unnamed
+        self.has_ids = key is not None
         self.key_index = names.index(key) if key in names else 0
         nameless = set(unnamed)
         self.named_width = max((place for place, name in enumerate(names, 1) if name not in nameless), default=0)
 
     def has_key(self, cells: Sequence[str]) -> bool:
-        """Whether the first required column holds a number, as in a row of data."""
+        """Whether the column of ids, or else the first, holds a number, as in a row of data."""
         if len(cells) <= self.key_index:
             return False
         cell = cells[self.key_index]
@@ -57,9 +64,8 @@ class Columns:
         self.file_name = file_name
         self.notes = Notes()
         self.found: dict[str, None] = {}
-        self.has_ids = _key(required[0]).endswith("id")
         self._required = required
-        self._known = {_key(name): name for name in (*required, *optional)}
+        self._known = {name_key(name): name for name in (*required, *optional)}
 
     def is_header(self, cells: Iterable[str]) -> bool:
         return self._recognised(cells).issuperset(self._required)
@@ -68,14 +74,22 @@ class Columns:
         """Among the rows, one name is not enough: a text may be the same word as its column's name."""
         if not self.is_header(cells):
             return False
-        return len({*map(_key, self.found), *self._known}.intersection(map(_key, cells))) > 1
+        return len({*map(name_key, self.found), *self._known}.intersection(map(name_key, cells))) > 1
+
+    def key(self, names: Sequence[str]) -> str | None:
+        """The column of ids, if there is one."""
+        return self._required[0] if name_key(self._required[0]).endswith("id") else None
+
+    def records(self, value: dict[str, Any], notes: Notes, line: int) -> list[Any]:
+        """The rows that one object of a JSON file stands for."""
+        return [value]
 
     def header(self, cells: Sequence[str]) -> Header:
         """Known columns get their usual name, the others keep theirs, and a name that is taken gets a number."""
         if len(cells) > limits.COLUMNS:
             raise self._too_many()
         titles = [storable(cell[:_LONGEST_NAME]).strip(_PADDING) for cell in cells]
-        wanted = [self._known.get(_key(title), title) for title in titles]
+        wanted = [self._known.get(name_key(title), title) for title in titles]
         # Of `_id` and `id`, the one spelled exactly is the column.
         owners: dict[str, int] = {}
         for place in sorted(range(len(titles)), key=lambda place: titles[place] != wanted[place]):
@@ -96,20 +110,20 @@ class Columns:
                 unnamed.append(name)
         if len(self.found) > limits.COLUMNS:
             raise self._too_many()
-        return Header(names, unnamed, self._required[0])
+        return Header(names, unnamed, self.key(names))
 
     def no_header(self, candidates: Iterable[Sequence[str]]) -> InputError:
         """The refusal of a file in which none of these rows is a header. It shows the likeliest."""
         best = max(candidates, key=lambda cells: (len(self._recognised(cells)), len(cells) > 1))
         missing = [name for name in self._required if name not in self._recognised(best)]
-        shown = ", ".join(quoted(cell) for cell in best[:30]) + (", …" if len(best) > 30 else "")
         if len(best) == 1 and self.is_header(best[0].split(",")):
             advice = "Each row sits in one cell: give the file as it was before a spreadsheet saved it."
         else:
             advice = f"Give a CSV, xlsx or JSON file with the columns {', '.join(self._required)}."
-        return InputError(
+        return Refused(
             f"{self.file_name} lacks the column{'s' if len(missing) > 1 else ''} {', '.join(missing)}. "
-            f"The header found is: {shown or 'none'}. {advice}"
+            f"The header found is: {shown(best)}. {advice}",
+            "columns",
         )
 
     def note_title_rows(self, count: int, line: int) -> None:
@@ -118,8 +132,9 @@ class Columns:
             self.notes.add(f"The header is at line {line}: {rows} skipped")
 
     def _recognised(self, cells: Iterable[str]) -> set[str]:
-        keys = (_key(cell) for cell in cells if 0 < len(cell) <= _LONGEST_NAME)
+        keys = (name_key(cell) for cell in cells if 0 < len(cell) <= _LONGEST_NAME)
         return {self._known[key] for key in keys if key in self._known}
 
     def _too_many(self) -> InputError:
-        return InputError(f"{self.file_name} is over the limit of {limits.COLUMNS:,} columns. Remove unused ones.")
+        message = f"{self.file_name} is over the limit of {limits.COLUMNS:,} columns. Remove unused ones."
+        return Refused(message, "too_large")

@@ -10,10 +10,10 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.tweet import RejectedRow
 from freemind_dagster.ingest import limits
 from freemind_dagster.ingest.notes import Notes, is_damaged, rejected
+from freemind_dagster.ingest.refusals import Refused
 from freemind_dagster.ingest.tables.header import Columns, is_blank
 from freemind_dagster.ingest.tables.table import CUT, DAMAGED, Row, Table
 from freemind_dagster.ingest.tables.text import TextFile
@@ -51,13 +51,13 @@ def _integer(text: str) -> int | _Decimal:
 
 
 _DECODER = json.JSONDecoder(parse_float=_Decimal, parse_int=_integer, object_pairs_hook=_object)
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
 
 _Item = tuple[int, str, Any]
 """A value with its line and its text."""
 
 
-def _too_deep(name: str, line: int) -> InputError:
+def _too_deep(name: str, line: int) -> Refused:
     return limits.exceeded(name, line, f"the JSON nesting is over the limit of {limits.NESTING} levels")
 
 
@@ -69,13 +69,17 @@ def _depth(value: Any) -> int:
     return depth
 
 
-def _cell(value: Any) -> str | None:
+def as_cell(value: Any) -> str | None:
     """Arrays and objects become the compact text that the exporter puts in a CSV."""
-    if value is None:
-        return None
+    if value is None or isinstance(value, str):
+        return value
     if isinstance(value, _Decimal):
         return value.text
-    return str(value).lower() if isinstance(value, int) else _ENCODER.encode(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, dict | list):
+        return _ENCODER.encode(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 class _Window:
@@ -122,10 +126,12 @@ class _Window:
                 if end < len(self._text) or not self._grow():
                     return line, self.take(end - self._at), value
 
-    def invalid(self, fault: str, position: int = 0) -> InputError:
+    def invalid(self, fault: str, position: int = 0) -> Refused:
         line = self.line + _line_ends(self._text[self._at : position])
         fault = fault.removesuffix(" at").lower()
-        return InputError(f"{self._name}, line {line}: this is not valid JSON ({fault}). Correct it or export again.")
+        return Refused(
+            f"{self._name}, line {line}: this is not valid JSON ({fault}). Correct it or export again.", "damaged"
+        )
 
     def _grow(self) -> bool:
         """Multiplies what is left, so that a large value is decoded few times."""
@@ -146,13 +152,14 @@ def _line_ends(text: str) -> int:
 
 
 class JsonTable(Table):
-    def __init__(self, text: TextFile, columns: Columns, *, by_line: bool) -> None:
+    def __init__(self, text: TextFile, columns: Columns, *, by_line: bool, variable: str = "") -> None:
         super().__init__(columns)
+        self.variable = variable
         self.container = "jsonl" if by_line else "json"
         self.encoding = text.encoding
         self._text = text
         self._items = self._lines if by_line else self._elements
-        self._header = lru_cache(maxsize=16)(columns.header)
+        self._header = lru_cache(maxsize=256)(columns.header)
         first = None
         for row in islice(self._rows(Notes()), 10 * limits.HEADER_SEARCH_ROWS):
             first = first or row
@@ -161,24 +168,30 @@ class JsonTable(Table):
         if columns.found:
             raise columns.no_header([self.columns])
         if isinstance(first, RejectedRow) and first.reason != CUT:
-            raise InputError(f"{self.name}, line {first.line}: {first.reason}. Give an array of objects, one a row.")
+            raise Refused(f"{self.name}, line {first.line}: {first.reason}. Give an array of objects, one a row.")
         if isinstance(first, Row):
             raise columns.no_header([[]])
 
     def _rows(self, notes: Notes) -> Iterator[Row | RejectedRow]:
         for item in self._items(notes):
-            yield item if isinstance(item, RejectedRow) else self._row(*item)
+            yield from [item] if isinstance(item, RejectedRow) else self._rows_in(*item, notes)
 
-    def _row(self, line: int, text: str, value: Any) -> Row | RejectedRow:
+    def _rows_in(self, line: int, text: str, value: Any, notes: Notes) -> Iterator[Row | RejectedRow]:
         levels = limits.NESTING - (self.container == "json")
         if text.count("{") + text.count("[") > levels and _depth(value) > levels:
             raise _too_deep(self.name, line)
+        for record in self._columns.records(value, notes, line) if type(value) is dict else [value]:
+            # A rejected row of a page shows its own text, and not that of the page's other rows.
+            row = self._row(line, text, record)
+            yield row if isinstance(row, Row) or record is value else rejected(line, row.reason, as_cell(record) or "")
+
+    def _row(self, line: int, text: str, value: Any) -> Row | RejectedRow:
         if not isinstance(value, dict):
             return rejected(line, "it is not a JSON object", text)
         if isinstance(value, _Ambiguous):
             return rejected(line, "it gives one key two values", text)
         names = self._header(tuple(value)).names
-        cells = [member if isinstance(member, str) else _cell(member) for member in value.values()]
+        cells = [member if isinstance(member, str) else as_cell(member) for member in value.values()]
         if len(text) > limits.FIELD_BYTES // 4:
             limits.check_fields(filter(None, cells), self.name, line)
         if is_damaged("".join(filter(None, cells))):
@@ -203,11 +216,13 @@ class JsonTable(Table):
         """The elements of one array or of several that were joined, and objects that stand alone."""
         window = _Window(self._text.lines(_CHUNK * 16), self.name)
         in_array = False
+        while self.variable and window.peek() not in ("[", ""):
+            window.take(1)
         while character := window.peek():
             if character == ("]" if in_array else "["):
                 in_array = not in_array
                 window.take(1)
-            elif character == ",":
+            elif character == "," or (character == ";" and self.variable):
                 window.take(1)
             elif in_array or character == "{":
                 item = window.value()

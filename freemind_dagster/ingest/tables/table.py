@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.tweet import RejectedRow
 from freemind_dagster.ingest.notes import Notes
+from freemind_dagster.ingest.refusals import Refused
 from freemind_dagster.ingest.tables.header import Columns
 
 if TYPE_CHECKING:
@@ -47,6 +47,9 @@ class Table(ABC):
     container: str
     encoding: str | None = None
     delimiter: str | None = None
+    compression: str | None = None
+    variable = ""
+    """The name that a JavaScript file gives to its JSON."""
 
     def __init__(self, columns: Columns) -> None:
         self.name = columns.file_name
@@ -80,6 +83,8 @@ def reading(name: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError as error:
-        raise InputError(f"{name} does not exist. Check the path.") from error
+        raise Refused(f"{name} does not exist. Check the path.", "missing") from error
     except OSError as error:
-        raise InputError(f"{name} can't be read: {error.strerror or error}. Check the file and its rights.") from error
+        raise Refused(
+            f"{name} can't be read: {error.strerror or error}. Check the file and its rights.", "missing"
+        ) from error

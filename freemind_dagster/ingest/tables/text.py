@@ -1,15 +1,19 @@
 """A text file's encoding, and its lines."""
 
 import codecs
+import gzip
+import io
 import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.ingest import limits
 from freemind_dagster.ingest.notes import is_damaged
+from freemind_dagster.ingest.refusals import Refused
 from freemind_dagster.ingest.tables.table import reading
 
 _CHUNK, _CHUNKS_SAMPLED = 1024, 128
@@ -39,9 +43,10 @@ def read_text(path: Path) -> str:
 class TextFile:
     """Decodes a file as `encoding`, or else in the one encoding that it is found to have."""
 
-    def __init__(self, path: Path, name: str, encoding: str | None = None) -> None:
-        self._path, self._name, self._detected = path, name, encoding is None
-        codec = _detect(path) if encoding is None else encoding
+    def __init__(self, path: Path, name: str, encoding: str | None = None, *, packed: bool = False) -> None:
+        self._path, self._name, self._detected, self._packed = path, name, encoding is None, packed
+        with self._bytes() as file:
+            codec = _detect(file) if encoding is None else encoding
         try:
             "a".encode(codec)
         except LookupError:
@@ -54,11 +59,14 @@ class TextFile:
     def lines(self, longest: int = limits.ROW_SIZE + 1, *, checked: bool = True) -> Iterator[str]:
         """Lines with their own ends. One over `longest` characters comes in pieces."""
         errors = "freemind-mark" if self.encoding in ("UTF-16", "UTF-32") else "surrogateescape"
-        with self._path.open(encoding=self._codec, errors=errors, newline="") as file:
+        with io.TextIOWrapper(self._bytes(), self._codec, errors, newline="") as file:
             for number, line in enumerate(iter(partial(file.readline, longest), "")):
                 if checked and self._detected and not line.isascii() and self._is_foreign(line):
                     raise self._mixed()
                 yield line if number else line.lstrip("\ufeff")
+
+    def _bytes(self) -> BinaryIO:
+        return cast(BinaryIO, gzip.open(self._path)) if self._packed else self._path.open("rb")
 
     def _is_foreign(self, line: str) -> bool:
         """Whether the line is in another encoding than the file, and so would be misread."""
@@ -71,24 +79,24 @@ class TextFile:
         return False
 
     def _mixed(self) -> InputError:
-        with self._path.open(encoding="utf-8", errors="surrogateescape") as file:
+        with io.TextIOWrapper(self._bytes(), "utf-8", "surrogateescape") as file:
             number = 1
             while (piece := file.readline(limits.MIB)) and not is_damaged(piece):
                 number += piece.endswith("\n")
-        return InputError(
+        return Refused(
             f"{self._name}, line {number}: some bytes are not UTF-8, unlike others in the file: it mixes two "
-            "encodings, or is damaged. Correct that line, or save each part again as UTF-8."
+            "encodings, or is damaged. Correct that line, or save each part again as UTF-8.",
+            "encoding",
         )
 
 
-def _detect(path: Path) -> str:
+def _detect(file: BinaryIO) -> str:
     """The library weighs only the start of what it is given, and a file's first accent may come at its very end."""
     import chardet
 
-    with path.open("rb") as file:
-        head = file.read(_CHUNK)
-        accented = (chunk for chunk in iter(partial(file.read, _CHUNK), b"") if not chunk.isascii())
-        sample = _CUT_CHARACTER.sub(b"", b"".join([head, *islice(accented, _CHUNKS_SAMPLED)]))
+    head = file.read(_CHUNK)
+    accented = (chunk for chunk in iter(partial(file.read, _CHUNK), b"") if not chunk.isascii())
+    sample = _CUT_CHARACTER.sub(b"", b"".join([head, *islice(accented, _CHUNKS_SAMPLED)]))
     unlikely = {codec for codec in ("mac-roman", "cp850") if _FRENCH.isdisjoint(sample.decode(codec))}
     likely = [codec for codec in ("ascii", *_CERTAIN, *_GUESSED) if codec not in unlikely]
     found = chardet.detect(sample, include_encodings=likely, compat_names=False)["encoding"]

@@ -19,9 +19,9 @@ from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, WorkSheetParser
 from openpyxl.xml.constants import REL_NS
 
-from freemind_dagster.domain.errors import InputError
 from freemind_dagster.ingest import limits
 from freemind_dagster.ingest.date_forms import from_serial
+from freemind_dagster.ingest.refusals import Refused
 from freemind_dagster.ingest.tables.archive import NAMESPACE, Archive, opened
 
 _TEXT, _PHONETIC = f"{NAMESPACE}t", f"{NAMESPACE}rPh"
@@ -43,9 +43,9 @@ class Workbook:
             links = _links(archive, main) if main.endswith(".xml") else {}
             parts = dict(links.values())
             if "worksheet" not in parts:
-                raise InputError(
+                raise Refused(
                     f"{name} is a zip archive or a document, not an xlsx workbook. "
-                    "Unpack it, or save it as .xlsx or CSV."
+                    "Unpack it, or save it as .xlsx or CSV. Of an archive from X, give data/tweets.js."
                 )
             book = fromstring(archive.read(main))
             self.sheets = [

@@ -6,7 +6,6 @@ from pypdf import PdfReader
 
 from freemind_dagster.briefs import compose, prose, share
 from freemind_dagster.domain.brief import Sentence
-from freemind_dagster.pipeline.lifecycle import recovery
 from freemind_dagster.storage.journal import brief_records, forgotten
 from tests.support import crowds
 from tests.support.exports import tweet
@@ -91,7 +90,7 @@ def test_decisions_outlive_the_warehouse_and_an_approval_lapses_with_the_figures
     brief_records.decide(journal, brief_of(march_home).evidence, "approved", "Ada")
     march_home.add()
     assert march_home.changed_days() == [DAY]
-    recovery.discard_warehouse(march_home.home, print)
+    march_home.home.warehouse.delete()
     march_home.load(crowds.quiet("2024-04-07", 1), labeller=crowds.labeller())
     assert stored(march_home, "status") == "approved"
     text = march_home.cli("brief", DAY).out

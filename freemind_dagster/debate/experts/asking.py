@@ -19,7 +19,7 @@ from freemind_dagster.debate.experts.panel import Seat
 from freemind_dagster.debate.measures import CRITERIA
 from freemind_dagster.debate.transcript import Transcript
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.domain.labels import LABELS, in_domain
+from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.rules.logician import gate
 
 _ARGUMENT_CHARS, _QUOTE_CHARS, _MOST_CITATIONS = 500, 160, 2
@@ -116,9 +116,9 @@ class Request:
             if not speech["argument"]:
                 raise _Unusable("« argument » est vide")
             return e.Clarification(**speech)
-        if wrong := [label for label in LABELS if not in_domain(label, found.get(label))]:
+        labels: dict[Any, Any] = {label: outputs.value_of(label, found.get(label)) for label in LABELS}
+        if wrong := [label for label, value in labels.items() if value is None]:
             raise _Unusable(f"il faut une valeur permise par le guide pour {', '.join(wrong)}")
-        labels = {label: found[label] for label in LABELS}
         if self.task == "verdict":
             return e.Judgement(**speech, labels=labels, ruling=gate(labels, self.transcript.opened.facts))
         return e.Statement(**speech, labels=labels, round=self.transcript.round)

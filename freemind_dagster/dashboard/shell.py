@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from freemind_dagster.dashboard import login, messages, navigation
-from freemind_dagster.dashboard.components import safe
+from freemind_dagster.dashboard.components import browser, safe
 from freemind_dagster.domain.errors import FreeMindError
 
 
@@ -23,6 +23,7 @@ def main() -> None:
             return
         with st.sidebar:
             login.signature()
+            browser.install()
         page.run()
     except FreeMindError as error:
         safe.notice("error", messages.in_french(error))

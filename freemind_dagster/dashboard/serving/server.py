@@ -34,5 +34,5 @@ def command(host: str, port: int) -> list[str]:
     if is_loopback(host):
         # Otherwise a web page whose name is made to resolve to this machine could read the dashboard.
         options += [("server.allowedHosts", name) for name in sorted({host, "localhost", "127.0.0.1", "::1"})]
-    script = Path(__file__).with_name("app.py")
-    return [sys.executable, "-m", "streamlit", "run", str(script), *(f"--{name}={value}" for name, value in options)]
+    script, flags = Path(__file__).with_name("app.py"), [f"--{name}={value}" for name, value in options]
+    return [sys.executable, "-m", f"{__package__}.start", "run", str(script), *flags]

@@ -21,12 +21,12 @@ from freemind_dagster.debate import record, steps
 from freemind_dagster.debate.experts import evidence, prompts, reputation
 from freemind_dagster.debate.experts.asking import Budget, Request
 from freemind_dagster.debate.experts.panel import Panel, load_panel
-from freemind_dagster.debate.transcript import CLOSED, Transcript
+from freemind_dagster.debate.transcript import Transcript
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.rules.dossier import Dossier, load_dossier
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
-from freemind_dagster.storage.journal import debates, events, reviews
+from freemind_dagster.storage.journal import events, reviews
 
 POLL_SECONDS = 0.1
 _LOCK_SECONDS = 2
@@ -82,8 +82,13 @@ class Moderator:
         described = json.dumps([seats, prompts.texts(), shown, strategy, self.settings.debate_rounds])
         return hashlib.sha256(described.encode()).hexdigest()
 
-    def open(self, tweet_id: str, strategy: e.Strategy = "debate", origin: e.Origin = "person") -> str:
-        """Gathers the evidence, and returns the debate's id. It replaces the tweet's unfinished debate, if any."""
+    def open(
+        self, tweet_id: str, strategy: e.Strategy = "debate", origin: e.Origin = "person", *, replace: bool = True
+    ) -> str:
+        """Gathers the evidence, and returns the debate's id.
+
+        It stops the tweet's unfinished debate, if any. Without `replace`, it returns that one's id and opens none.
+        """
         journal = self.home.journal
         dossier = load_dossier(self.home, self.settings.accounts, tweet_id)
         found = evidence.gather(self.home, dossier)
@@ -102,11 +107,12 @@ class Moderator:
             setup=self.setup(dossier, strategy),
             last_review=reviews.last_id(journal),
         )
-        for earlier in debates.headings(journal) if origin != "comparison" else ():
-            if earlier.tweet_id == tweet_id and earlier.state not in (*CLOSED, "stopped"):
-                record.add(journal, earlier.id, e.Stopped(reviewer="un nouveau débat"))
         debate_id = f"d{secrets.token_hex(5)}"
-        with events.log(journal) as log:
+        with events.log(journal, exclusive=True) as log:
+            for earlier in record.unfinished(log, tweet_id) if origin != "comparison" else ():
+                if not replace:
+                    return earlier.id
+                record.write(log, earlier, e.Stopped(reviewer="un nouveau débat"))
             record.write(log, Transcript(debate_id, ()), opened)
         return debate_id
 

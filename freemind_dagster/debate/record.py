@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from freemind_dagster.debate.entries import ENTRY, AnyEntry
-from freemind_dagster.debate.transcript import Transcript
+from freemind_dagster.debate.transcript import CLOSED, Transcript
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.storage.journal import events, reviews
 from freemind_dagster.storage.journal.database import Journal
@@ -37,6 +37,12 @@ def every(journal: Journal) -> list[Transcript]:
     with events.log(journal) as log:
         found = [Transcript(heading.id, _entries(log, heading.id, after=0)) for heading in held]
     return [transcript for transcript in found if transcript.entries]
+
+
+def unfinished(log: Log, tweet_id: str) -> list[Transcript]:
+    """The debates about this tweet that go on, or whose verdict waits."""
+    found = [_read(log, debate_id) for debate_id in log.subjects(KIND, tweet_id)]
+    return [one for one in found if one.state not in (*CLOSED, "stopped") and one.opened.origin != "comparison"]
 
 
 @contextmanager

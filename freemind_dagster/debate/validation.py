@@ -20,8 +20,12 @@ def decide(
     reviewer: str,
     note: str | None = None,
     labels: Labels | None = None,
+    last_review: int | None = None,
 ) -> None:
-    """`seen` is the debate as the person read it: a verdict that they haven't seen is never decided."""
+    """`seen` is the debate as the person read it: a verdict that they haven't seen is never decided.
+
+    Nor does an override replace a decision about the tweet that came after `last_review`.
+    """
     note = (note or "").strip() or (DEFAULT_QUESTION if action == "clarify" else None)
     with record.editing(journal, seen.id) as (transcript, book):
         verdict = transcript.last(e.Verdict)
@@ -34,15 +38,16 @@ def decide(
         if (action == "override") != (labels is not None):
             raise InputError("An override, and nothing else, comes with labels.")
         tweet_id, signed = transcript.opened.tweet_id, note or f"Débat {transcript.id}"
-        if action == "approve":
-            if (other := overtaking(book, transcript)) and other.labels and other.labels != verdict.labels:
-                raise InputError(
-                    f"{other.reviewer} has decided this tweet since the debate opened: {in_words(other.labels)}. "
-                    "Reject the verdict to keep that decision, or override it."
-                )
-            book.add(tweet_id, verdict.labels, reviewer, "debate", signed)
-        elif action == "override":
-            book.add(tweet_id, labels, reviewer, "human", signed)
+        other = overtaking(book, transcript)
+        unseen = other and last_review is not None and other.id > last_review
+        chosen = {"approve": verdict.labels, "override": labels}.get(action)
+        if chosen and other and other.labels and other.labels != chosen and (action == "approve" or unseen):
+            raise InputError(
+                f"{other.reviewer} has decided this tweet since the debate opened: {in_words(other.labels)}. "
+                "Reject the verdict to keep that decision, or override it."
+            )
+        if chosen:
+            book.add(tweet_id, chosen, reviewer, "debate" if action == "approve" else "human", signed)
         record.write(book.log, transcript, e.Decision(action=action, reviewer=reviewer, note=note, labels=labels))
 
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import streamlit as st
 
-from freemind_dagster.dashboard import navigation, session, wording
-from freemind_dagster.dashboard.components import debate_validation, notices, safe
+from freemind_dagster.dashboard import messages, navigation, session, wording
+from freemind_dagster.dashboard.components import debate_validation, figures, notices, safe
 from freemind_dagster.dashboard.components.explanation import chips, gate
 from freemind_dagster.dashboard.components.safe import Html, tag
 from freemind_dagster.debate import entries as e
@@ -31,23 +31,27 @@ def render(whole: Transcript) -> None:
     opened = whole.opened
     byline = tag("div", f"@{opened.author} · tweet {opened.tweet_id}", classes="fm-text fm-muted")
     safe.show(tag("div", byline, tag("div", decode(opened.text), classes="fm-text"), classes="fm-tweet fm-main"))
-    if orphan:
-        safe.notice("warning", "Plus aucun programme ne mène ce débat. Reprenez-le : rien ne sera redemandé.")
-    elif isinstance(last := whole.entries[-1], e.Interrupted):
-        safe.notice("error", f"Le débat est interrompu. {last.cause}")
+    # What comes and goes is in a container, so that the fields below keep their place.
+    with st.container():
+        if orphan:
+            safe.notice("warning", "Plus aucun programme ne mène ce débat. Reprenez-le : rien ne sera redemandé.")
+        elif isinstance(last := whole.entries[-1], e.Interrupted):
+            safe.notice("error", f"Le débat est interrompu. {messages.in_french(last.cause)}")
     gauges = st.container()
-    left, right = st.columns([6, 5], gap="medium")
-    with left:
-        transcript = _replayed(whole)
+    # The verdict first: a phone stacks the columns.
+    deciding, reading = st.columns([5, 6], gap="medium")
+    with reading:
+        with st.container():
+            transcript = _replayed(whole)
         with st.container(height=640, border=False, autoscroll=True, key="messages"):
             safe.show(*map(_message, transcript.entries))
             if transcript is whole and whole.state == "running" and not orphan:
                 safe.caption("Les modèles réfléchissent…")
     with gauges:
         _gauges(transcript, "Interrompu" if orphan else narration.STATES[transcript.state])
-    with right:
-        if transcript is whole and whole.phase in ("validation", "closed") and whole.last(e.Verdict):
-            with st.container(border=True):
+    with deciding:
+        with st.container(border=bool(whole.last(e.Verdict))):
+            if whole.last(e.Verdict):
                 debate_validation.render(whole)
         _votes(transcript)
         _sources(opened)
@@ -94,10 +98,16 @@ def _controls(transcript: Transcript, orphan: bool) -> None:
 
 
 def _replayed(transcript: Transcript) -> Transcript:
-    total = len(transcript.entries)
-    if transcript.state == "running" or total == 1:
-        return transcript
-    count = st.slider("Rejouer jusqu’au message", 1, total, total, key=f"replay:{transcript.id}:{total}")
+    """It follows the debate, unless the person has gone back in it."""
+    total, place = len(transcript.entries), f"replayed:{transcript.id}"
+    count, key = st.session_state.get(place) or total, f"replay:{transcript.id}:{total}"
+
+    def move() -> None:
+        st.session_state[place] = st.session_state[key] if st.session_state[key] < total else None
+
+    if count < total or (transcript.state != "running" and total > 1):
+        st.session_state.setdefault(key, count)
+        st.slider("Rejouer jusqu’au message", 1, total, key=key, on_change=move)
     return transcript if count == total else transcript.until(count)
 
 
@@ -114,8 +124,7 @@ def _gauges(transcript: Transcript, state: str) -> None:
         ),
         ("Accord", decimal(ended.agreement if ended else None), "Part des cinq étiquettes qui font l’unanimité."),
     )
-    for column, (name, value, meaning) in zip(st.columns(len(shown)), shown, strict=True):
-        column.metric(name, value, help=meaning)
+    figures.row(shown)
 
 
 def _message(entry: e.AnyEntry) -> Html:

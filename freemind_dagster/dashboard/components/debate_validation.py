@@ -1,6 +1,6 @@
 """What a person needs to decide a verdict, and the five things that they can do."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
@@ -16,8 +16,8 @@ from freemind_dagster.debate.experts.panel import NoServer
 from freemind_dagster.debate.moderator import Moderator
 from freemind_dagster.debate.transcript import Transcript
 from freemind_dagster.domain import french
-from freemind_dagster.domain.labels import GRAVITY, VALUES, Label, Labels, Value
-from freemind_dagster.review.choices import amend
+from freemind_dagster.domain.labels import GRAVITY, LABELS, NOT_USEFUL_FORM, VALUES, Labels
+from freemind_dagster.review.choices import amend, differences
 from freemind_dagster.rules.findings import label_set
 from freemind_dagster.storage.journal import reviews
 
@@ -37,8 +37,19 @@ def moderator() -> Moderator:
 
 
 def render(transcript: Transcript) -> None:
+    """Once there is a verdict. The fields stay in place while the debate moves, or what is being typed would go."""
     verdict, decision = transcript.every(e.Verdict)[-1], transcript.last(e.Decision)
-    st.subheader("Verdict", anchor=False)
+    with st.container():
+        _verdict(transcript, verdict)
+    if transcript.phase != "closed":
+        _choices(transcript, verdict)
+    elif decision:
+        told = narration.tell(decision)
+        safe.notice("info", f"{told.speaker} {told.title}.")
+
+
+def _verdict(transcript: Transcript, verdict: e.Verdict) -> None:
+    st.subheader("Verdict" if transcript.phase in ("validation", "closed") else "Dernier verdict", anchor=False)
     safe.show(chips(label_set(verdict.labels), transcript.opened.labels))
     if label_set(verdict.labels) != transcript.opened.labels:
         safe.caption("En couleur : ce qui change par rapport aux étiquettes d’avant le débat.")
@@ -52,11 +63,6 @@ def render(transcript: Transcript) -> None:
     if points:
         safe.show(tag("ul", *(tag("li", point) for point in points), classes="fm-list"))
     _risk(risk.assess(transcript))
-    if transcript.state == "waiting":
-        _choices(transcript, verdict)
-    elif decision and transcript.phase == "closed":
-        told = narration.tell(decision)
-        safe.notice("info", f"{told.speaker} {told.title}.")
 
 
 def _risk(assessed: risk.Risk) -> None:
@@ -65,56 +71,89 @@ def _risk(assessed: risk.Risk) -> None:
         tag("li", f"{factor.name} (+{french.number(factor.points, 1)}). ", tag("i", factor.mitigation))
         for factor in assessed.factors
     ]
-    title = tag("b", f"Risque {name} ({assessed.level}) : {french.number(assessed.score, 1)}")
+    title = tag("b", f"Risque {name} : {french.number(assessed.score, 1)}")
     safe.show(title, tag("ul", *factors, classes="fm-list"), classes=f"fm-notice fm-{tone}")
 
 
 def _choices(transcript: Transcript, verdict: e.Verdict) -> None:
-    home = session.home()
-    # With the verdict in each key, a click meant for one verdict can't land on the next.
-    prefix = f"{verdict.number}:{len(transcript.every(e.Decision))}"
-
-    @notices.guarded
-    def decide(action: e.Action, labels: Labels | None = None) -> None:
-        conductor = moderator() if action in ("more", "clarify") else None
-        note = st.session_state.get(f"note:{prefix}")
-        validation.decide(home.journal, transcript, action, reviewer=session.reviewer(), note=note, labels=labels)
-        if conductor:
-            conductor.attend_in_background(transcript.id)
-
-    def button(action: e.Action, name: str, labels: Labels | None = None, **options: Any) -> None:
-        st.button(name, key=f"{action}:{prefix}", on_click=decide, args=(action, labels), **options)
-
+    home, waiting, note_key = session.home(), transcript.state == "waiting", f"note:{transcript.id}"
+    correction = _Correction(transcript.id, verdict.labels)
     with reviews.ledger(home.journal) as book:
         other = validation.overtaking(book, transcript)
-    if other:
-        safe.notice("warning", f"{other.reviewer} a décidé ce tweet depuis : {wording.summary(other.labels)}.")
-    st.text_input("Note, ou question pour le juge", key=f"note:{prefix}", max_chars=1000)
+
+    @notices.guarded
+    def decide(action: e.Action) -> None:
+        conductor = moderator() if action in ("more", "clarify") else None
+        # Read now: the press may have come together with the last change.
+        labels = correction.labels() if action == "approve" else verdict.labels
+        own = labels if labels != verdict.labels or (action == "approve" and overruled) else None
+        validation.decide(
+            home.journal,
+            transcript,
+            "override" if own else action,
+            reviewer=session.reviewer(),
+            note=st.session_state.get(note_key),
+            labels=own,
+            last_review=other.id if other else 0,
+        )
+        if conductor:
+            conductor.attend_in_background(transcript.id)
+        st.session_state[note_key] = ""
+
+    def button(action: e.Action, name: str, allowed: bool = True, **options: Any) -> None:
+        # With the verdict in the key, a click meant for one verdict can't land on the next.
+        key = f"{action}:{verdict.number}:{len(transcript.every(e.Decision))}"
+        st.button(name, key=key, on_click=decide, args=(action,), disabled=not (waiting and allowed), **options)
+
+    overruled = other is not None and other.labels != verdict.labels
+    with st.container():
+        if other:
+            safe.notice("warning", f"{other.reviewer} a décidé ce tweet depuis : {wording.summary(other.labels)}.")
+        if transcript.state == "running":
+            safe.notice("info", "Le débat continue. Votre note et votre correction attendent le prochain verdict.")
+    with st.expander("Corriger le verdict", key=f"correcting:{transcript.id}"):
+        correction.fields()
+    st.text_input("Note, ou question pour le juge", key=note_key, max_chars=1000, persist_state="session")
+    changes = differences(label_set(verdict.labels), correction.labels())
+    with st.container():
+        if changes:
+            safe.caption(f"Votre correction — {wording.changes(changes)}")
     with st.container(horizontal=True, gap="xsmall"):
-        button("approve", "Approuver", type="primary", disabled=other is not None and other.labels != verdict.labels)
+        name = "Enregistrer ma correction" if changes else "Remplacer sa décision" if overruled else "Approuver"
+        button("approve", name, type="primary")
         button("reject", "Rejeter")
         button("clarify", "Demander une précision")
-        button("more", "Un tour de plus", disabled=not transcript.has_round_left)
-    with st.expander("Corriger le verdict"):
-        button("override", "Enregistrer ma correction", _own_labels(verdict.labels, prefix))
+        button("more", "Un tour de plus", transcript.has_round_left)
 
 
-def _own_labels(start: Labels, prefix: str) -> Labels:
-    """Only what fits the guide is offered."""
+@dataclass(frozen=True)
+class _Correction:
+    """The labels that this person has changed stay theirs. The others follow the verdict."""
 
-    def pick(label: Label, labels: Labels, options: Sequence[Value]) -> Labels:
-        # A sentiment has its own scores, and so its own widget for them.
-        key = f"{label}:{prefix}:{labels.sentiment if label == 'score_gravite' else ''}"
-        value = st.selectbox(
-            wording.LABEL[label], options, options.index(getattr(labels, label)), wording.value, key=key
-        )
-        return amend(label_set(labels), {label: value})
+    debate_id: str
+    verdict: Labels
 
-    labels = pick("utile", start, VALUES["utile"])
-    labels = pick("sentiment", labels, VALUES["sentiment"])
-    if not labels.utile:
-        return labels
-    labels = pick("categorie", labels, VALUES["categorie"])
-    labels = pick("type_probleme", labels, VALUES["type_probleme"])
-    scale = GRAVITY[labels.sentiment]
-    return pick("score_gravite", labels, range(scale.low, scale.high + 1))
+    def _key(self, name: str) -> str:
+        return f"correction:{self.debate_id}:{name}"
+
+    def labels(self) -> Labels:
+        state = st.session_state
+        shown = state.get(self._key("shown"), {})
+        moved = {label: now for label, was in shown.items() if (now := state.get(self._key(label), was)) != was}
+        own = state[self._key("own")] = state.get(self._key("own"), {}) | moved
+        labels = amend(label_set(self.verdict), {label: own[label] for label in ("utile", "sentiment") if label in own})
+        # As current values, not as changes, so that they give way to the guide: a score to its sentiment's range.
+        return amend({**label_set(labels), **own}, {})
+
+    def fields(self) -> None:
+        """Only what fits the guide is offered."""
+        labels = self.labels()
+        scale = GRAVITY[labels.sentiment]
+        options = {**VALUES, "score_gravite": range(scale.low, scale.high + 1) if labels.utile else (0,)}
+        for label in LABELS:
+            key = self._key(label)
+            if st.session_state.get(key) != getattr(labels, label):
+                st.session_state[key] = getattr(labels, label)
+            fixed = not labels.utile and label in NOT_USEFUL_FORM
+            st.selectbox(wording.LABEL[label], options[label], format_func=wording.value, key=key, disabled=fixed)
+        st.session_state[self._key("shown")] = label_set(labels)

@@ -1,27 +1,32 @@
 """Debates: start one, find one, and see how they have gone."""
 
-from typing import Any, Literal
+import math
+from typing import Literal
 
-import pandas as pd
 import streamlit as st
 
 from freemind_dagster.dashboard import navigation, session
-from freemind_dagster.dashboard.components import debate_room, notices, safe
+from freemind_dagster.dashboard.components import debate_room, figures, notices, safe
 from freemind_dagster.dashboard.components.debate_validation import LEVELS
 from freemind_dagster.dashboard.components.explanation import chips, render_explanation
 from freemind_dagster.dashboard.components.safe import tag
-from freemind_dagster.debate import figures, narration, record, risk
+from freemind_dagster.debate import narration, record, risk
+from freemind_dagster.debate.entries import Verdict
 from freemind_dagster.debate.experts.panel import NoServer, Panel, load_panel
+from freemind_dagster.debate.figures import summarise
 from freemind_dagster.debate.moderator import Moderator
-from freemind_dagster.debate.transcript import Transcript
+from freemind_dagster.debate.transcript import CLOSED, Transcript
 from freemind_dagster.domain import french
 from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.french import duration
 from freemind_dagster.domain.text import decode
 from freemind_dagster.rules.dossier import load_dossier
 from freemind_dagster.storage.journal import debates
 from freemind_dagster.storage.queries import debate_tweets
 
 _OFFERED = 50
+_PER_PAGE = 20
+_REFRESH_SECONDS = 3
 _STRATEGIES: dict[Literal["debate", "vote"], str] = {"debate": "Débat", "vote": "Vote simple"}
 
 
@@ -31,39 +36,62 @@ def render() -> None:
     notices.show()
     named = st.query_params.get("debate") or st.query_params.get("tweet")
     if named and (transcript := record.find(session.home().journal, named)):
+        if st.query_params.to_dict() != {"debate": transcript.id}:  # the tweet may get a later debate meanwhile
+            debate_room.go(debate=transcript.id)
         debate_room.render(transcript)
         return
-    if "debate" in st.query_params:
-        safe.notice("warning", "Ce débat n’existe pas, ou il a été effacé.")
-    _start(st.query_params.get("new") or st.query_params.get("tweet"))
-    if transcripts := record.every(session.home().journal):
-        _figures(transcripts)
-        _list(transcripts)
+    with st.container():
+        if "debate" in st.query_params:
+            safe.notice("warning", "Ce débat n’existe pas, ou il a été effacé.")
+    transcripts = record.every(session.home().journal)
+    _start(st.query_params.get("new") or st.query_params.get("tweet"), transcripts)
+    with st.container():
+        if transcripts:
+            _figures(transcripts)
+            _list(transcripts)
+    _follow([transcript.state for transcript in transcripts])
+
+
+@st.fragment(run_every=_REFRESH_SECONDS)
+def _follow(shown: list[str]) -> None:
+    if [heading.state for heading in debates.headings(session.home().journal)] != shown:
+        st.rerun()
 
 
 def _panel() -> Panel | None:
     try:
         return load_panel(session.settings())
     except NoServer:
-        safe.notice("info", "Un débat demande un serveur de modèles, et aucun n’est configuré. Avec Ollama :")
-        st.code(
-            "ollama serve\nollama pull llama3.2:3b\nfreemind dashboard --backend ollama --model llama3.2:3b", "bash"
+        safe.notice(
+            "info",
+            "Un débat demande un serveur de modèles, et aucun n’est configuré. En attendant, le solveur propose des "
+            "étiquettes : choisissez un tweet.",
         )
-        safe.caption("En attendant, le solveur propose des étiquettes sans serveur : choisissez un tweet.")
+        with st.expander("Pour la personne qui administre FreeMind"):
+            st.markdown("Démarrez Ollama, ajoutez ces réglages à `freemind.toml`, puis relancez le tableau de bord.")
+            st.code("ollama serve\nollama pull llama3.2:3b", "bash")
+            st.code('backend = "ollama"\nmodel = "llama3.2:3b"', "toml")
         return None
 
 
-def _start(wanted: str | None) -> None:
-    settings, panel = session.settings(), _panel()
-    debated = {heading.tweet_id for heading in debates.headings(session.home().journal)}
+def _start(wanted: str | None, transcripts: list[Transcript]) -> None:
+    """The chosen tweet is in the URL, and stays chosen whatever becomes of the others."""
+    with st.container():
+        settings, panel = session.settings(), _panel()
+    latest = {transcript.opened.tweet_id: transcript for transcript in transcripts}
     with session.read() as db:
-        offered = [each for each in debate_tweets.disputed(db, settings.doubt_below) if each not in debated][:_OFFERED]
-        offered = list(dict.fromkeys(filter(None, [wanted, *offered])))
+        offered = [each for each in debate_tweets.disputed(db, settings.doubt_below) if each not in latest][:_OFFERED]
+        wanted = wanted or st.session_state.get("debated_tweet") or next(iter(offered), None)
+        offered = [wanted, *offered] if wanted and wanted not in offered else offered
         texts = debate_tweets.texts(db, offered)
+    if st.session_state.get("debated_tweet") != wanted:
+        st.session_state["debated_tweet"] = wanted
     with st.container(border=True):
         chosen = st.selectbox(
             "Tweet à trancher",
             offered,
+            key="debated_tweet",
+            on_change=lambda: debate_room.go(new=st.session_state["debated_tweet"] or ""),
             format_func=lambda each: safe.one_line(f"{each} · {texts[each]}" if each in texts else each, 150),
             accept_new_options=True,
             placeholder="Collez le numéro d’un tweet",
@@ -78,8 +106,12 @@ def _start(wanted: str | None) -> None:
             return
         text = tag("div", decode(dossier.row["full_text"]), classes="fm-text")
         safe.show(tag("div", text, classes="fm-tweet fm-main"), chips(dossier.labels))
-        if panel:
-            _launcher(dossier.row["id"], panel)
+        with st.container():
+            if (held := latest.get(dossier.row["id"])) and held.state not in (*CLOSED, "stopped"):
+                safe.notice("info", f"Ce tweet a déjà un débat ({narration.STATES[held.state].lower()}).")
+                _link(held, "Ouvrir ce débat")
+            elif panel:
+                _launcher(dossier.row["id"], panel)
         solver = st.expander("Avis du solveur", expanded=panel is None, key="solver", on_change="rerun")
         if solver.open:
             with solver:
@@ -94,8 +126,9 @@ def _launcher(tweet_id: str, panel: Panel) -> None:
     def launch() -> None:
         limited = settings.model_copy(update={"debate_rounds": st.session_state["most_rounds"]})
         moderator = Moderator(limited, session.home(), panel)
-        debate_id = moderator.open(tweet_id, st.session_state["strategy"])
-        moderator.attend_in_background(debate_id)
+        debate_id = moderator.open(tweet_id, st.session_state["strategy"], replace=False)
+        if record.load(session.home().journal, debate_id).state == "running":  # else it is somebody else's, and waits
+            moderator.attend_in_background(debate_id)
         debate_room.go(debate=debate_id)
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -110,7 +143,7 @@ def _launcher(tweet_id: str, panel: Panel) -> None:
         )
         most = settings.debate_rounds
         st.number_input("Tours au plus", 1, most, most, key="most_rounds", width=140, disabled=strategy == "vote")
-        st.button("Lancer", key="launch", type="primary", icon=":material/play_arrow:", on_click=launch)
+        st.button("Lancer", key=f"launch:{tweet_id}", type="primary", icon=":material/play_arrow:", on_click=launch)
     seats = (
         f"{narration.NAMES[key]} : {seat.model}, température {french.number(seat.temperature, 1)}"
         for key, seat in panel.items()
@@ -119,9 +152,9 @@ def _launcher(tweet_id: str, panel: Panel) -> None:
 
 
 def _figures(transcripts: list[Transcript]) -> None:
-    found = figures.summarise(transcripts)
+    found = summarise(transcripts)
     seconds = found.decision_seconds
-    delay = french.NOTHING if seconds is None else f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+    delay = french.NOTHING if seconds is None else f"{seconds:.0f} s" if seconds < 120 else duration(seconds / 60)
     unanimous = f"Moyenne sur les débats où les experts ont fini unanimes : {found.unanimous} sur {found.debates}."
     shown = (
         ("Tours jusqu’au consensus", french.number(found.rounds_to_consensus, 1), unanimous),
@@ -129,30 +162,32 @@ def _figures(transcripts: list[Transcript]) -> None:
         ("Approbations", french.percent(found.approval_rate), f"Part des verdicts décidés ({found.decided})."),
         ("Temps de décision", delay, "Médiane, du verdict à la décision finale."),
     )
-    for column, (name, value, meaning) in zip(st.columns(len(shown)), shown, strict=True):
-        column.metric(name, value, help=meaning, border=True)
+    figures.row(shown)
+
+
+def _link(transcript: Transcript, label: str) -> None:
+    st.page_link(
+        navigation.page("debate"), label=label, icon=":material/forum:", query_params={"debate": transcript.id}
+    )
 
 
 def _list(transcripts: list[Transcript]) -> None:
+    """Links, not a table's rows: the order changes as debates move, and a link holds its debate's id."""
     ordered = sorted(transcripts, key=lambda each: (each.state == "waiting", each.opened.number), reverse=True)
-    rows = [
-        {
-            "open": "Ouvrir",
-            "État": narration.STATES[transcript.state],
-            "Tweet": safe.one_line(transcript.opened.text, 120),
-            "Ouvert le": french.moment(transcript.opened.at),
-            "Tours": transcript.rounds_done,
-            "Requêtes": transcript.requests,
-            "Risque": LEVELS[risk.assess(transcript).level][0].capitalize(),
-        }
-        for transcript in ordered
-    ]
-    opener = st.column_config.ButtonColumn(
-        "",
-        key="opened_debate",
-        on_click=lambda: debate_room.go(debate=ordered[st.session_state["opened_debate"]["row"]].id),
-        width=60,
-        type="tertiary",
-    )
-    columns: dict[str, Any] = {"open": opener, "Tweet": st.column_config.TextColumn(width="large")}
-    st.dataframe(pd.DataFrame(rows), hide_index=True, column_config=columns, alt="Les débats, ceux à valider d’abord")
+    listing, pages = st.container(gap="xsmall"), math.ceil(len(ordered) / _PER_PAGE)
+    first = ((st.pagination(pages, key="debates_page") if pages > 1 else 1) - 1) * _PER_PAGE
+    for transcript in ordered[first : first + _PER_PAGE]:
+        level, tone = LEVELS[risk.assess(transcript).level]
+        facts = (french.counted(transcript.rounds_done, "tour"), french.counted(transcript.requests, "requête"))
+        with listing.container(
+            horizontal=True, vertical_alignment="center", border=True, key=f"listed_{transcript.id}"
+        ):
+            states = tag(
+                "div",
+                tag("span", narration.STATES[transcript.state], classes="fm-chip fm-info"),
+                tag("span", f"Risque {level}", classes=f"fm-chip fm-{tone}") if transcript.last(Verdict) else None,
+                tag("span", " · ".join((french.moment(transcript.opened.at), *facts)), classes="fm-muted"),
+                classes="fm-chips",
+            )
+            safe.show(states, tag("div", safe.one_line(transcript.opened.text, 160), classes="fm-text"))
+            _link(transcript, "Ouvrir")

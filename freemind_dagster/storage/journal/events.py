@@ -34,6 +34,10 @@ class Log:
         assert cursor.lastrowid is not None
         return Event(cursor.lastrowid, kind, subject, tweet_id, now, json.loads(text))
 
+    def subjects(self, kind: str, tweet_id: str) -> list[str]:
+        rows = self._db.execute("SELECT DISTINCT subject FROM events WHERE kind = ? AND tweet_id = ?", (kind, tweet_id))
+        return [row["subject"] for row in rows]
+
     def read(self, kind: str, subject: str | None = None, *, after: int = 0) -> list[Event]:
         """Oldest first."""
         about = "" if subject is None else "AND subject = :subject"

@@ -17,22 +17,32 @@ from freemind_dagster.storage.warehouse.connection import Db
 
 
 def compose(db: Db, periods: Sequence[Period], around: Surroundings, records: Mapping[str, Record]) -> Iterator[Brief]:
+    for evidence in _validated(db, periods, around):
+        yield finish(evidence, records[evidence.period.key])
+
+
+def _validated(db: Db, periods: Sequence[Period], around: Surroundings) -> Iterator[Evidence]:
     if periods:
-        for evidence in validate(db, list(extract(db, periods, around)), around):
-            yield _finish(evidence, records[evidence.period.key])
+        yield from validate(db, list(extract(db, periods, around)), around)
 
 
 def brief_of(db: Db, journal: Journal, day: date, *, week: bool, gap_days: int) -> Brief:
+    evidence = evidence_of(db, day, week=week, gap_days=gap_days)
+    return finish(evidence, brief_records.records(journal)[evidence.period.key])
+
+
+def evidence_of(db: Db, day: date, *, week: bool, gap_days: int) -> Evidence:
+    """Validated, with nothing struck."""
     around = Surroundings.read(db, gap_days)
     first, last = around.coverage.first, around.coverage.last
     if first > last:
         raise InputError("There are no tweets to write a brief from. Start with `freemind run FILE`.")
     if not Period.of(first, week=week).first <= day <= Period.of(last, week=week).last:
         raise InputError(f"{day} is outside the export, which goes from {first} to {last}.")
-    return next(compose(db, [Period.of(day, week=week)], around, brief_records.records(journal)))
+    return next(_validated(db, [Period.of(day, week=week)], around))
 
 
-def _finish(evidence: Evidence, record: Record) -> Brief:
+def finish(evidence: Evidence, record: Record) -> Brief:
     evidence = _without(evidence, record.struck)
     evidence = _without(prose.validated(evidence, record.prose.get(evidence.digest, [])), record.struck)
     decision = record.decision

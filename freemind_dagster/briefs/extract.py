@@ -8,6 +8,7 @@ from statistics import median
 from typing import Self
 
 from freemind_dagster.desk import wording
+from freemind_dagster.desk.incident_kinds import as_decided
 from freemind_dagster.domain import french
 from freemind_dagster.domain.brief import Evidence, Figure, Incident, Item, Period, Quote, Series
 from freemind_dagster.domain.flags import FLAG_NAMES
@@ -49,7 +50,7 @@ class Surroundings:
     @classmethod
     def read(cls, db: Db, gap_days: int) -> Self:
         per_day = defaultdict(list)
-        for row in incidents.every(db):
+        for row in as_decided(db):
             for day in incidents.days_of(row):
                 per_day[day].append(row)
         return cls(coverage.of(db, gap_days), customers.tweets_per_day(db), per_day)

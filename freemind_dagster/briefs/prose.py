@@ -126,6 +126,9 @@ def _fault(sentence: Sentence, known: Mapping[str, Item], evidence: Evidence) ->
         return f"la quantité « {spelled[0]} » ne peut pas être vérifiée"
     # A number in a tweet is only its author's word, so it may stand in a quotation alone.
     allowed = {number for item in sources if not isinstance(item, Quote) for number in _numbers(_statement(item))}
+    # A delay of days is as true in hours, which is how the prose that a journal holds may give it.
+    delays = [(one.value, one.previous) for one in sources if isinstance(one, Figure) and one.key == "median_delay"]
+    allowed |= {str(round(minutes / 60)) for pair in delays for minutes in pair if minutes and minutes >= 2 * 1440}
     for day in evidence.period.days:
         written = french.long_day(day)
         spellings = (written, written.rpartition(" ")[0], french.day(day), french.short_day(day))

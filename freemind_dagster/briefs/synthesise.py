@@ -38,7 +38,7 @@ def synthesise(evidence: Evidence) -> Synthesis:
     values = {key: figure.value for key, figure in evidence.figures.items()}
     found = evidence.of_kind(Incident)
     theme, subject = _headline(evidence, values, found)
-    confidence, reasons = _confidence(evidence, values)
+    confidence, reasons = _confidence(evidence)
     return Synthesis(
         theme=theme,
         subject=subject,
@@ -167,8 +167,9 @@ def _next_steps(evidence: Evidence, values: dict[str, float], found: list[Incide
         yield NextStep(action=action, team=team, deadline=deadline)
 
 
-def _confidence(evidence: Evidence, values: dict[str, float]) -> tuple[Confidence, list[str]]:
-    """Each reason takes it down a level."""
+def _confidence(evidence: Evidence) -> tuple[Confidence, list[str]]:
+    """Each reason takes it down a level. It is about the data, so neither striking nor a model's prose moves it."""
+    values = {item.key: item.value for item in (*evidence.items, *evidence.struck) if isinstance(item, Figure)}
     if evidence.missing_days > len(evidence.period.days) / 2:
         return "faible", [f"{counted(evidence.missing_days, 'jour')} sans données"]
     reasons = []
@@ -178,11 +179,12 @@ def _confidence(evidence: Evidence, values: dict[str, float]) -> tuple[Confidenc
         reasons.append("collecte incomplète")
     if evidence.previous_missing_days:
         reasons.append("semaine précédente incomplète")
-    if evidence.dropped:
-        reasons.append(f"{counted(len(evidence.dropped), 'élément écarté')} à la validation")
+    if dropped := sum(not item.key.startswith("sentence:") for item in evidence.dropped):
+        reasons.append(f"{counted(dropped, 'élément écarté')} à la validation")
     tweets = values.get("tweets")
     if tweets is not None and tweets < _FEW_TWEETS:
         reasons.append("peu de tweets")
     if tweets and values.get("doubtful", 0) > tweets / 3:
-        reasons.append(f"étiquettes incertaines sur {percent(values['doubtful'], tweets)} des tweets")
+        share = percent(values["doubtful"], tweets) if "doubtful" in evidence.figures else "plus d’un tiers"
+        reasons.append(f"étiquettes incertaines sur {share} des tweets")
     return _LEVELS[min(len(reasons), 2)], reasons

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from itertools import accumulate, chain
 
 from freemind_dagster.desk import bursts, terms
+from freemind_dagster.desk.incident_kinds import kind
 from freemind_dagster.domain.brief import Period
 from freemind_dagster.domain.flags import WordList
 from freemind_dagster.domain.tweet import DAY_ZONE
@@ -18,8 +19,6 @@ _EXAMPLES = 3
 _DAY = timedelta(days=1)
 _AT_A_TIME = 50  # episodes, each with up to 800 texts
 _WORTH_SPREADING = 150
-_OUTAGE_SHARE, _OUTAGE_SHARE_UNDER_ADVERT = 0.5, 0.75
-_REACTION_SHARE = 1 / 3
 
 _Batch = list[tuple[Row, Row]]
 """Some episodes' facts and texts."""
@@ -104,24 +103,12 @@ def _describe(facts: Row, during: list[Row], before: list[str]) -> Row:
         by_author.setdefault(tweet["author"], []).append(tweet)
     said = ["\n".join(tweet["full_text"] for tweet in tweets) for tweets in by_author.values()]
     return {
-        "kind": _kind(facts),
+        "kind": kind(facts),
         "terms": terms.telling(said, before),
         "places": terms.places(said),
         "examples": _examples([tweets[0] for tweets in by_author.values()]),
         **{name: value for name, value in facts.items() if name != "parent_kind"},
     }
-
-
-def _kind(facts: Row) -> str:
-    outage, reacting = facts["panne_share"], facts["parent_share"] or 0
-    if reacting < _REACTION_SHARE:
-        return "outage" if outage >= _OUTAGE_SHARE else "other"
-    if facts["parent_id"] == facts["notice_id"]:
-        return "outage"
-    if facts["parent_kind"] in ("operator", "incident"):
-        # People answer an advert with their old faults, so it takes more of them to make an outage.
-        return "outage" if outage >= _OUTAGE_SHARE_UNDER_ADVERT else "advert"
-    return "outage" if outage >= _OUTAGE_SHARE else "viral"
 
 
 def _examples(tweets: list[Row]) -> list[Row]:

@@ -1,7 +1,9 @@
 """Why a tweet has its place in the triage."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from freemind_dagster.desk.wording import REPLY_KINDS
 from freemind_dagster.domain import french
@@ -19,6 +21,7 @@ class Wording:
     reply: dict[str | None, str]
     """By `reply_kind`."""
     contact: str
+    duration: Callable[[float], str]
 
 
 ENGLISH = Wording(
@@ -28,6 +31,7 @@ ENGLISH = Wording(
     "gravity unknown",
     {None: "no reply in this export after {}", "redirect": "only redirected, after {}", "help": "answered after {}"},
     f"contact {{}} in {REPEAT_DAYS} days",
+    partial(french.duration, words=("days", "weeks", "months")),
 )
 FRENCH = Wording(
     FLAG_NAMES,
@@ -36,6 +40,7 @@ FRENCH = Wording(
     "gravité inconnue",
     {kind: name + " après {}" for kind, name in REPLY_KINDS.items()},
     f"{{}}e message en {REPEAT_DAYS} jours",
+    french.duration,
 )
 
 
@@ -44,7 +49,7 @@ def reasons(tweet: Row, wording: Wording) -> dict[str, str]:
     words, gravity = json.loads(tweet["flag_words"]), tweet["score_gravite"]
     found = {flag: wording.flag.format(wording.flags[flag], ", ".join(words[flag])) for flag in tweet["flags"]}
     found["gravity"] = wording.unknown_gravity if gravity is None else wording.gravity.format(gravity)
-    found["reply"] = wording.reply[tweet["reply_kind"]].format(french.duration(tweet["waited_minutes"]))
+    found["reply"] = wording.reply[tweet["reply_kind"]].format(wording.duration(tweet["waited_minutes"]))
     if tweet["earlier_tweets"]:
         found["contact"] = wording.contact.format(tweet["earlier_tweets"] + 1)
     return found

@@ -33,8 +33,11 @@ def percent(part: float | None, whole: float = 1) -> str:
     return NOTHING if part is None else f"{round(100 * part / whole)}\u00a0%"
 
 
-def duration(minutes: float) -> str:
-    """The units read the same in English."""
+def duration(minutes: float, words: tuple[str, str, str] = ("jours", "semaines", "mois")) -> str:
+    """From two days, three weeks and two months, in those units. Hours and minutes read the same in English."""
+    for word, days, least in zip(words[::-1], (30.44, 7, 1), (2, 3, 2), strict=True):
+        if (count := minutes / (days * 1440)) >= least:
+            return f"{round(count)}\u00a0{word}"
     hours, rest = divmod(round(minutes), 60)
     if hours >= 10:
         return f"{round(minutes / 60)}\u00a0h"

@@ -1,16 +1,21 @@
 import json
+from dataclasses import replace
 from datetime import date
 
 import pytest
 from pypdf import PdfReader
 
 from freemind_dagster.briefs import compose, prose, share
-from freemind_dagster.domain.brief import Sentence
-from freemind_dagster.storage.journal import brief_records, forgotten
+from freemind_dagster.briefs.approval import Reading
+from freemind_dagster.domain.brief import Figure, Incident, Sentence
+from freemind_dagster.storage.journal import brief_records, forgotten, reviews
+from freemind_dagster.storage.journal.brief_records import Record
+from freemind_dagster.storage.queries import current_tables
 from tests.support import crowds
 from tests.support.exports import tweet
 from tests.support.homes import TestHome
 from tests.support.model_server import Fail, Say, ScriptedServer
+from tests.support.reviewing import BILLING
 
 DAY = "2024-03-20"
 
@@ -100,6 +105,60 @@ def test_decisions_outlive_the_warehouse_and_an_approval_lapses_with_the_figures
     march_home.load([answer], labeller=crowds.labeller())
     assert stored(march_home, "status") == "draft"
     assert "a changé depuis la décision prise par Ada" in march_home.cli("brief", DAY).out
+
+
+@pytest.mark.parametrize(("corrected", "kind"), [(1, "outage"), (7, "other")])
+def test_a_correction_gives_at_once_the_brief_that_will_be_published(march_home, corrected, kind):
+    journal = march_home.home.journal
+    for number in range(corrected):
+        reviews.add(journal, str(2024032019000 + number), BILLING, reviewer="Ada")
+    with current_tables.read(march_home.home) as db:
+        evidence = compose.brief_of(db, journal, date.fromisoformat(DAY), week=False, gap_days=7).evidence
+    (incident,) = evidence.of_kind(Incident)
+    assert (incident.looks_like, incident.panne_share, evidence.dropped) == (kind, (12 - corrected) / 12, [])
+    brief_records.decide(journal, evidence, "approved", "Ada")
+    march_home.load(labeller=crowds.labeller())
+    assert stored(march_home, "status") == "approved"
+
+
+def test_striking_never_moves_the_confidence(march_home):
+    march_home.alter("UPDATE tweets_enriched SET confidence = 0.1")
+    evidence = brief_of(march_home, "2024-03-19").evidence
+    invented = Record(prose={evidence.digest: [{"text": "999 tweets.", "sources": ["tweets"]}]})
+    assert compose.finish(evidence, invented).synthesis.confidence == "faible"
+    for keys in ({"tweets"}, {"doubtful"}, {item.key for item in evidence.items}):
+        synthesis = compose.finish(evidence, replace(invented, struck=keys)).synthesis
+        assert (synthesis.confidence, len(synthesis.confidence_reasons)) == ("faible", 2)
+        assert ("%" in synthesis.confidence_reasons[1]) == keys.isdisjoint({"doubtful"})
+
+
+def test_a_second_press_adds_no_decision_and_a_stale_one_replaces_none(march_home):
+    journal, reading = march_home.home.journal, Reading(brief_of(march_home).evidence, Record())
+    reading.decide(journal, "rejected", "Ada", "Trop tôt")
+    first = brief_records.last_id(journal)
+    reading.decide(journal, "rejected", "Ada", "")
+    with pytest.raises(brief_records.Overtaken):
+        reading.decide(journal, "approved", "Bob", "")
+    assert (brief_records.last_id(journal), brief_of(march_home).decision.note) == (first, "Trop tôt")
+
+
+def test_a_day_is_unpublished_until_daily_briefs_shows_its_strikes_and_decision(march_home):
+    journal = march_home.home.journal
+    for act in (
+        lambda evidence: brief_records.strike(journal, evidence, {"history"}, "Ada"),
+        lambda evidence: brief_records.decide(journal, evidence, "rejected", "Ada"),
+    ):
+        act(brief_of(march_home).evidence)
+        assert current_tables.unpublished_days(march_home.home) == [date.fromisoformat(DAY)]
+        march_home.load(labeller=crowds.labeller())
+        assert current_tables.unpublished_days(march_home.home) == []
+
+
+def test_prose_may_give_a_long_delay_in_days_or_in_hours(march_home):
+    delay = Figure(key="median_delay", text="Délai", value=312 * 60)
+    evidence = brief_of(march_home).evidence.model_copy(update={"items": [delay]})
+    sentences = [{"text": text, "sources": [delay.key]} for text in ("En 13 jours.", "En 312 h.", "En 14 jours.")]
+    assert [one.what for one in prose.validated(evidence, sentences).dropped] == ["Phrase 3 du modèle"]
 
 
 @pytest.mark.slow

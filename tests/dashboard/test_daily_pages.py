@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.browser import open_view, shown
+from tests.support.browser import click, open_view, shown
 
 pytestmark = pytest.mark.slow
 
@@ -34,24 +34,39 @@ def test_the_replies_page_has_delays_and_histories(march_home, monkeypatch):
     assert "avocat" in shown(app)
 
 
+def box(app, item):
+    return next(box for box in app.checkbox if box.key.endswith(f"keep:{item}"))
+
+
 def test_a_person_strikes_approves_reopens_and_rejects(march_home, monkeypatch):
     app = open_view("briefs", march_home, monkeypatch, day=DAY)
-    next(box for box in app.checkbox if box.key.endswith("tweet:1")).uncheck()
-    app.button(key="again").click().run()
-    app.button(key="approve").click().run()
+    box(app, "tweet:1").uncheck()  # it arrives together with the press
+    click(app, "Approuver")
     text = march_home.cli("brief", DAY).out
     assert "Approuvée par" in text
     assert "avocat" not in text
-    app.button(key="reopen").click().run()
-    next(box for box in app.checkbox if box.key.endswith("tweet:1")).check()
-    app.button(key="again").click().run()
-    app.text_input(key="brief_note").set_value("À revoir")
-    app.button(key="reject").click().run()
+    assert box(app, "tweet:1").disabled
+    click(app, "Remettre en brouillon")
+    box(app, "tweet:1").check().run()
+    app.text_input[0].set_value("À revoir")
+    click(app, "Rejeter")
     assert all(words in march_home.cli("brief", DAY).out for words in ("REJETÉE", "À revoir", "avocat"))
 
 
 def test_figures_that_changed_behind_the_screen_are_not_approved(march_home, monkeypatch):
     app = open_view("briefs", march_home, monkeypatch, day=DAY, week="1")
     march_home.alter("UPDATE tweets_enriched SET score_gravite = 6 WHERE id = '1'")
-    app.button(key="approve").click().run()
+    click(app, "Approuver")
     assert "BROUILLON : la synthèse a changé" in shown(app)
+
+
+def test_a_stale_tab_neither_approves_over_a_strike_nor_strikes_under_an_approval(march_home, monkeypatch):
+    one, other = (open_view("briefs", march_home, monkeypatch, day=DAY) for _ in range(2))
+    box(one, "tweet:1").uncheck().run()
+    click(other, "Approuver")
+    assert "vient de rayer" in shown(other)
+    assert (box(other, "tweet:1").value, "BROUILLON" in shown(other)) == (False, True)
+    click(other, "Approuver")
+    box(one, "grave").uncheck().run()
+    assert "vient de décider" in shown(one)
+    assert (box(one, "grave").value, "Approuvée par" in shown(one)) == (True, True)

@@ -62,3 +62,8 @@ def test_times_are_those_of_paris():
     assert french.moment(night) == "01/08/2024 à 01:00"
     assert french.hours(evening, midnight) == "le 31/07 de 22\u00a0h à 24\u00a0h"
     assert french.hours(evening, night) == "du 31/07 à 22\u00a0h au 01/08 à 1\u00a0h"
+
+
+def test_a_long_wait_is_in_days_weeks_or_months():
+    waits = [french.duration(hours * 60).replace("\u00a0", " ") for hours in (47, 48, 20 * 24, 21 * 24, 60 * 24, 9000)]
+    assert waits == ["47 h", "2 jours", "20 jours", "3 semaines", "9 semaines", "12 mois"]

@@ -2,22 +2,26 @@
 
 from collections.abc import Mapping
 from datetime import date
+from typing import Any
 
 import streamlit as st
 
 from freemind_dagster.dashboard import navigation, session
 from freemind_dagster.dashboard.components import days, safe
 from freemind_dagster.dashboard.components.safe import tag
+from freemind_dagster.desk.incident_kinds import as_decided
 from freemind_dagster.desk.wording import INCIDENT_KINDS, incident
 from freemind_dagster.domain import french
+from freemind_dagster.domain.brief import digest
 from freemind_dagster.domain.text import decode
+from freemind_dagster.domain.tweet import DAY_ZONE
 from freemind_dagster.storage.queries import coverage, customers, incidents
 from freemind_dagster.storage.rows import Row
 
 
 def render() -> None:
     with session.read() as db:
-        found, per_day = incidents.every(db)[::-1], customers.tweets_per_day(db)
+        found, per_day = as_decided(db)[::-1], customers.tweets_per_day(db)
         covered = coverage.of(db, session.settings().gap_days)
     st.title("Incidents", anchor=False)
     safe.caption("Un incident est une suite d’heures où bien plus de clients écrivent que d’habitude à cette heure-là.")
@@ -25,19 +29,40 @@ def render() -> None:
     if not found:
         st.info("Aucun incident détecté sur les jours que couvre l’export.")
         return
-    left, right = st.columns([5, 6], gap="medium")
+    wanted = st.query_params.get("incident")
+    chosen = next((row for row in found if row["incident_id"] == wanted), found[0])
+    left, right = st.columns(2, gap="medium")
     with left:
-        rows = st.dataframe(
-            list(map(_line, found)),
-            hide_index=True,
-            height="content" if len(found) <= 15 else 520,
-            key="incident",
-            on_select="rerun",
-            selection_mode="single-row",
-        ).selection.rows
-        safe.caption("Cochez une ligne pour voir le détail.")
+        _table(found, chosen)
     with right, st.container(border=True):
-        _details(found[next((row for row in rows if row < len(found)), 0)])
+        if wanted not in (None, chosen["incident_id"]):
+            safe.notice("warning", "Cet incident n’existe plus. Voici le plus récent.")
+        _details(chosen)
+
+
+def _table(found: list[Row], chosen: Row) -> None:
+    """Its cells are dates and numbers, so that they sort as such."""
+    ids = [row["incident_id"] for row in found]
+    # A click gives a row's place, so it counts only in the list that was shown.
+    key = f"incidents:{digest(ids)}"
+
+    def choose() -> None:
+        st.query_params["incident"] = ids[st.session_state[key]["row"]]
+
+    columns: dict[str, Any] = {
+        "open": st.column_config.ButtonColumn("", key=key, on_click=choose, width=64, type="tertiary"),
+        "Début": st.column_config.DatetimeColumn(format="DD/MM/YY HH[\u00a0h]", width=110),
+        "Clients": st.column_config.NumberColumn(width=66),
+        "Panne": st.column_config.NumberColumn(format="%d %%", width=62, help="Part des tweets de type panne"),
+    }
+    st.dataframe(
+        [{"open": "Affiché" if row is chosen else "Voir", **_line(row)} for row in found],
+        hide_index=True,
+        height="content" if len(found) <= 15 else 520,
+        column_config=columns,
+        key="incidents",
+        alt="Les incidents, du plus récent au plus ancien",
+    )
 
 
 def _series(per_day: Mapping[date, int], found: list[Row]) -> list[dict[str, object]]:
@@ -54,9 +79,9 @@ def _series(per_day: Mapping[date, int], found: list[Row]) -> list[dict[str, obj
 
 def _line(row: Row) -> Row:
     return {
-        "Début": french.moment(row["started_at"]),
+        "Début": row["started_at"].astimezone(DAY_ZONE).replace(tzinfo=None),
         "Clients": row["authors"],
-        "Panne": french.percent(row["panne_share"]),
+        "Panne": round(100 * row["panne_share"]),
         "Nature": INCIDENT_KINDS[row["kind"]],
     }
 

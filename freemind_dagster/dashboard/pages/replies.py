@@ -6,7 +6,7 @@ from datetime import timedelta
 import streamlit as st
 
 from freemind_dagster.dashboard import session
-from freemind_dagster.dashboard.components import days, safe
+from freemind_dagster.dashboard.components import days, figures, safe
 from freemind_dagster.dashboard.pages.triage import cards
 from freemind_dagster.desk.wording import NO_REPLY
 from freemind_dagster.domain import french
@@ -68,8 +68,10 @@ def _overview(last_days: int) -> None:
         _table("Type", {**{kind.name: kind.french for kind in TYPES}, None: "Inconnu"}, by_type)
     left, right = st.columns([3, 2], border=True)
     with left:
-        st.markdown("**Délai médian par semaine, en heures**")
-        medians = [[str(row["grouped_by"]), round(row["median_minutes"] / 60, 1)] for row in weeks if row["answered"]]
+        answered = {str(row["grouped_by"]): row["median_minutes"] for row in weeks if row["answered"]}
+        unit, minutes = ("jours", 1440) if max(answered.values(), default=0) > 4 * 1440 else ("heures", 60)
+        st.markdown(f"**Délai médian par semaine, en {unit}**")
+        medians = [[week, round(median / minutes, 1)] for week, median in answered.items()]
         days.chart([{"name": "Délai médian", "color": "#0072b2", "data": medians}], covered, "Délai médian par semaine")
     with right:
         st.markdown("**Clients qui reviennent le plus souvent**")
@@ -84,15 +86,14 @@ def _delay(row: Row) -> str:
 
 
 def _figures(row: Row) -> None:
-    figures = {
+    shown = {
         "Tweets de clients": french.number(row["tweets"]),
         "Délai médian": _delay(row),
         "Réponse sous 24 h": french.percent(row["within_24h"] / row["tweets"]),
         "Simple renvoi en privé": french.percent(1 - row["helped"] / row["answered"] if row["answered"] else None),
         NO_REPLY.capitalize(): french.number(row["tweets"] - row["answered"]),
     }
-    for column, (label, value) in zip(st.columns([4, 4, 4, 4, 5], border=True), figures.items(), strict=True):
-        column.metric(label, value)
+    figures.row((label, value, None) for label, value in shown.items())
     safe.caption(
         "Le délai va du tweet à la première réponse directe d’un compte de l’opérateur. Les renvois sont une part des "
         "tweets qui ont une réponse. Un tweet sans réponse ici a pu en recevoir une en privé, ou après l’export."

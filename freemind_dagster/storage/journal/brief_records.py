@@ -24,11 +24,21 @@ class Record:
     """The sentences, by the digest of the evidence that they were written from."""
 
 
+class Overtaken(Exception):
+    """Somebody has acted on the brief since this person saw it, and nothing was written."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+
+
 def records(journal: Journal) -> defaultdict[str, Record]:
     """By the period's key."""
-    found: defaultdict[str, Record] = defaultdict(Record)
     with events.log(journal) as log:
-        entries = log.read(_KIND)
+        return _replayed(log.read(_KIND))
+
+
+def _replayed(entries: Sequence[events.Event]) -> defaultdict[str, Record]:
+    found: defaultdict[str, Record] = defaultdict(Record)
     for event in entries:
         record, data = found[event.subject], event.data
         record.last_event = event.id
@@ -50,20 +60,46 @@ def days_touched(journal: Journal, after: int) -> tuple[set[date], int]:
     return days, entries[-1].id if entries else after
 
 
-def decide(journal: Journal, evidence: Evidence, status: Status, reviewer: str, note: str = "") -> None:
+def last_id(journal: Journal) -> int:
+    with journal.connect() as db:
+        return int(db.execute("SELECT coalesce(max(id), 0) FROM events WHERE kind = ?", (_KIND,)).fetchone()[0])
+
+
+def decide(
+    journal: Journal, evidence: Evidence, status: Status, reviewer: str, note: str = "", seen: Record | None = None
+) -> None:
+    """Raises Overtaken unless the last decision and the struck items are still those `seen`."""
     data = {"status": status, "digest": evidence.digest, "reviewer": reviewer, "note": note}
-    with events.log(journal) as log:
+    with events.log(journal, exclusive=True) as log:
+        now = _record(log, evidence)
+        last = now.decision
+        if last and last.model_dump(exclude={"at"}) == data | {"note": note or last.note}:  # a second press
+            return
+        if seen and (now.decision, now.struck) != (seen.decision, seen.struck):
+            raise Overtaken(now)
         log.add(_KIND, evidence.period.key, data)
 
 
-def strike(journal: Journal, evidence: Evidence, keys: set[str], reviewer: str) -> None:
-    """`keys` are all that is to be left out: any other item that had been struck comes back."""
+def strike(journal: Journal, evidence: Evidence, keys: set[str], reviewer: str, seen: Record | None = None) -> None:
+    """`keys` are all of this evidence that is to be left out: any other item that it shows as struck comes back.
+
+    Raises Overtaken if there is a newer decision than the one `seen`, since that decision would lapse.
+    """
     changed: list[Item] = [item for item in evidence.items if item.key in keys]
     changed += [item for item in evidence.struck if item.key not in keys]
     with events.log(journal, exclusive=True) as log:
+        now = _record(log, evidence)
         for item in changed:
+            if (item.key in now.struck) == (item.key in keys):
+                continue
+            if seen and now.decision != seen.decision:
+                raise Overtaken(now)
             data = {"item": item.key, "struck": item.key in keys, "reviewer": reviewer}
             log.add(_KIND, evidence.period.key, data, tweet_id=item.tweet_id if isinstance(item, Quote) else None)
+
+
+def _record(log: events.Log, evidence: Evidence) -> Record:
+    return _replayed(log.read(_KIND, evidence.period.key))[evidence.period.key]
 
 
 def add_prose(journal: Journal, evidence: Evidence, model: str, sentences: Sequence[Row]) -> None:

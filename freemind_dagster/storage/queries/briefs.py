@@ -1,12 +1,15 @@
 """What a brief is extracted from, and what it is validated against."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Literal
 
+from freemind_dagster.domain.brief import Decision
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flags import FLAGS
 from freemind_dagster.domain.labels import VALUES
+from freemind_dagster.storage.journal.brief_records import Record
 from freemind_dagster.storage.queries.customers import CUSTOMERS, GRAVE, URGENCY
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
@@ -93,3 +96,13 @@ def imported_per_day(db: Db) -> dict[date, int]:
 def imported_texts(db: Db, ids: Sequence[str]) -> dict[str, str]:
     rows = db.rows("SELECT id, full_text FROM deduped_tweets WHERE id IN (SELECT unnest($ids::VARCHAR[]))", ids=ids)
     return {row["id"]: row["full_text"] for row in rows}
+
+
+def out_of_date(db: Db, records: Mapping[str, Record]) -> Iterator[date]:
+    """The days whose row of `daily_briefs` lacks what people have decided or struck."""
+    for row in db.rows("SELECT day, brief FROM daily_briefs WHERE list_contains($days, day::VARCHAR)", days=[*records]):
+        record, brief = records[row["day"].isoformat()], json.loads(row["brief"])
+        decision, struck = brief["decision"] and Decision(**brief["decision"]), set(brief["struck"])
+        present = struck | {item["key"] for item in brief["items"]}
+        if decision != record.decision or struck != record.struck & present:
+            yield row["day"]

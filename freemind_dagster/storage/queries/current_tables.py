@@ -7,14 +7,14 @@ from datetime import date
 
 from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
 from freemind_dagster.storage.home import Home
-from freemind_dagster.storage.journal import reviews
-from freemind_dagster.storage.queries import published_tables
+from freemind_dagster.storage.journal import brief_records, reviews
+from freemind_dagster.storage.queries import briefs, published_tables
 from freemind_dagster.storage.warehouse import journal_copies
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.database import WarehouseBusy
 from freemind_dagster.storage.warehouse.steps.labels import joined
 from freemind_dagster.storage.warehouse.steps.tweets_enriched import MACHINE_CONFIDENCE, REVIEW_TRACE
-from freemind_dagster.storage.warehouse.tables import ENRICHED, REVIEWS
+from freemind_dagster.storage.warehouse.tables import ENRICHED, INCIDENTS, REVIEWS
 
 _SECONDS_TO_WAIT = 2
 _DECIDED = (*LABELS, "checker_status", "a2a_trace", "confidence", "label_source")
@@ -40,7 +40,8 @@ def read(home: Home) -> Iterator[Db]:
     with ExitStack() as stack:
         if db := _warehouse(home, stack):
             # A run copies decisions first, and applies them many steps later.
-            behind = db.value("SELECT EXISTS (FROM pending_steps WHERE step = $step)", step=ENRICHED.name)
+            steps = [ENRICHED.name, INCIDENTS.name]
+            behind = db.value("SELECT EXISTS (FROM pending_steps WHERE list_contains($steps, step))", steps=steps)
         else:
             db, behind = stack.enter_context(published_tables.published(home)), True
         if _load_latest(db, home, after=0 if behind else journal_copies.last_copied(db)):
@@ -64,16 +65,24 @@ def version(home: Home) -> str:
 
 
 def unpublished_days(home: Home) -> list[date]:
-    """The days of the tweets whose last decision `freemind.duckdb` doesn't show."""
+    """The days of the tweets and briefs whose last decision `freemind.duckdb` doesn't show."""
     if not home.published.exists():
         return []
     with published_tables.published(home) as db:
         _load_latest(db, home, after=0)
-        return db.column(
+        days = db.column(
             """SELECT DISTINCT day FROM tweets_enriched e JOIN latest_reviews r USING (id)
                WHERE (a2a_trace ->> '$.review.decided_at')::TIMESTAMPTZ
-                     IS DISTINCT FROM if(r.utile IS NULL, NULL, r.decided_at) ORDER BY day"""
+                     IS DISTINCT FROM if(r.utile IS NULL, NULL, r.decided_at)"""
         )
+        return sorted({*days, *briefs.out_of_date(db, brief_records.records(home.journal))})
+
+
+def overlaid_days(db: Db) -> list[date]:
+    """The days on which `read` shows decisions that the other tables may not reflect yet."""
+    if not db.value("SELECT EXISTS (FROM duckdb_tables() WHERE temporary AND table_name = 'decided')"):
+        return []
+    return db.column("SELECT DISTINCT day FROM tweets_enriched SEMI JOIN decided USING (id)")
 
 
 def _warehouse(home: Home, stack: ExitStack) -> Db | None:

@@ -114,6 +114,22 @@ def every(db: Db) -> list[Row]:
     return db.rows("FROM incidents ORDER BY started_at")
 
 
+def outage_shares(db: Db, ids: Sequence[str], days: Days) -> dict[str, Row]:
+    """By incident, what its kind depends on and its row may not hold. `days` must hold all of their tweets."""
+    rows = db.rows(
+        f"""SELECT incident_id, panne_share, parent.author_kind AS parent_kind
+            FROM (SELECT incident_id, parent_id, count(*) FILTER (type_probleme = 'panne') / count(*) AS panne_share
+                  FROM (FROM incidents WHERE list_contains($ids, incident_id))
+                  JOIN (SELECT created_at, type_probleme FROM {CUSTOMERS} WHERE {ON_DAYS})
+                    ON created_at >= started_at AND created_at < ended_at
+                  GROUP BY incident_id, parent_id)
+            LEFT JOIN tweets_enriched parent ON parent.id = parent_id""",
+        ids=ids,
+        days=days,
+    )
+    return {row["incident_id"]: row for row in rows}
+
+
 def unless_parent_on(db: Db, days: Days) -> list[Row]:
     """The incidents, but for those that react to a tweet of these days."""
     parents = f"(SELECT id FROM tweets_enriched WHERE {ON_DAYS})"

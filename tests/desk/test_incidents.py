@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from freemind_dagster.desk import bursts, incidents, terms
 from freemind_dagster.pipeline.distributed import cores
-from freemind_dagster.pipeline.lifecycle import recovery
 from freemind_dagster.storage.queries import incidents as stored
 from freemind_dagster.storage.queries.coverage import Coverage, Gap
 from freemind_dagster.storage.queries.incidents import Hour
@@ -157,7 +156,7 @@ def test_the_webhook_hears_once_of_a_recent_incident_even_if_it_grows_or_is_rebu
 
         load(crowds.burst("2024-04-06 19", 10))
         load(crowds.burst("2024-04-06 18", 9) + crowds.burst("2024-04-06 20", 9))
-        recovery.discard_warehouse(march_home.home, print)
+        march_home.home.warehouse.delete()
         load()
     assert march_home.rows("SELECT authors FROM incidents ORDER BY day") == [{"authors": 12}, {"authors": 28}]
     (call,) = server.calls

@@ -1,91 +1,124 @@
-"""Erasing a person's tweets from the home and from Dagster's history."""
+"""Erasing tweets from the home and from Dagster's history."""
 
-from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.domain.progress import Say
-from freemind_dagster.domain.tweet import Tweet
-from freemind_dagster.pipeline.lifecycle import changed_days, importing, recovery, stored_rows
+from freemind_dagster.domain.progress import Say, counted
+from freemind_dagster.domain.tweet import DAY_ZONE
+from freemind_dagster.pipeline.lifecycle import changed_days, older_journal, retention, stored_rows
 from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.pipeline.steps.order import AFTER_LABELS, BEFORE_LABELS
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage import files, parsed_rows, sources
+from freemind_dagster.storage import files, sources
+from freemind_dagster.storage.erasure import warehouse_rows
+from freemind_dagster.storage.erasure.redaction import Redaction
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import forgotten, imports
-from freemind_dagster.storage.journal.forgotten import People
-from freemind_dagster.storage.journal.imports import Import
-from freemind_dagster.storage.warehouse.steps import labels, tweet_context
+from freemind_dagster.storage.journal.forgotten import Forgotten
+from freemind_dagster.storage.warehouse.steps import tweet_context
 
 
 @dataclass
 class Traces:
-    """Where some people's tweets are."""
+    """Where something that is to be forgotten is."""
 
-    ids: set[str] = field(default_factory=set)
-    handles: Counter[str] = field(default_factory=Counter)
-    sources: dict[str, Import] = field(default_factory=dict)
+    forgotten: Forgotten
+    """What was asked, and each tweet that this turned out to cover."""
+    authors: dict[str, str | None] = field(default_factory=dict)
+    """The handle of each tweet that goes, by its id."""
+    sources: dict[str, Redaction] = field(default_factory=dict)
+    unreadable: list[str] = field(default_factory=list)
+    """Withdrawn sources that are damaged. They can't be searched, so they go whole."""
     inbox: list[Path] = field(default_factory=list)
     neighbours: set[str] = field(default_factory=set)
+    """The tweets that stay, and whose context or metadata shows one that goes."""
+
+    def __bool__(self) -> bool:
+        return bool(self.sources or self.unreadable or self.inbox)
+
+    @property
+    def ids(self) -> Collection[str]:
+        return self.authors.keys()
 
 
-def find(home: Home, people: People, say: Say) -> Traces:
+def find(home: Home, wanted: Forgotten, say: Say) -> Traces:
     """From the sources, since the tables lack the rows of a withdrawn import."""
-    traces = Traces()
-    for entry in imports.latest_of_each_file(home.journal):
-        if entry.withdrawn and sources.is_gone(home, entry.sha256):
-            continue
-        if sources.is_half_redacted(home, entry.sha256):
-            traces.sources[entry.sha256] = entry
-        for row in filter(people.wrote, parsed_rows.read(stored_rows.require(home, entry, say))):
-            traces.sources[entry.sha256] = entry
-            if isinstance(row, Tweet) and row.id not in traces.ids:
-                traces.ids.add(row.id)
-                traces.handles[row.screen_name] += 1
-    traces.inbox = [
-        file for file in sorted(home.inbox.iterdir()) if file.is_file() and files.sha256(file) in traces.sources
-    ]
+    readable, unreadable = stored_rows.of_every_source(home, say)
+    imported_on = {
+        entry.sha256: entry.imported_at.astimezone(DAY_ZONE).date() for entry in reversed(imports.every(home.journal))
+    }
+    all_old = {sha256 for sha256, day in imported_on.items() if wanted.before and day < wanted.before}
+    traces = Traces(wanted, unreadable=unreadable)
+    # A tweet that goes takes its other copies, its retweets and its quotes with it, wherever they are.
+    while True:
+        found = {one: Redaction(traces.forgotten, one in all_old).apply(rows) for one, rows in readable.items()}
+        for redaction in found.values():
+            for tweet_id, handle in redaction.authors.items():
+                traces.authors.setdefault(tweet_id, handle)
+        wider = traces.forgotten.plus(tweet_ids=traces.ids, texts=(t for one in found.values() for t in one.texts))
+        if wider == traces.forgotten:
+            break
+        traces.forgotten = wider
+    traces.sources = {one: found[one] for one in found if found[one] or sources.is_half_redacted(home, one)}
     with home.warehouse.read() as db:
         traces.neighbours = tweet_context.neighbours_of(db, traces.ids)
+    for redaction in traces.sources.values():
+        traces.neighbours |= {one for one in redaction.neighbours | redaction.scrubbed if one not in traces.ids}
+    held = {*traces.sources, *unreadable, *(one for one in readable if sources.is_redacted(home, one))}
+    traces.inbox = [file for file in sorted(home.inbox.iterdir()) if file.is_file() and files.sha256(file) in held]
     return traces
 
 
-def finish(settings: Settings, home: Home, engine: Engine, say: Say) -> None:
-    """Erase everybody whom the journal says to forget. If it is cut short, it can be done again from the start.
+def finish(settings: Settings, home: Home, engine: Engine, say: Say, traces: Traces | None = None) -> None:
+    """Erase all that the journal or `retention_days` says to forget. If it is cut short, it can be done again.
 
-    Dagster's history can't be deleted while Dagster uses it. The tables don't wait for that.
+    `traces` saves searching again, for a caller that has just done so under the same lock.
     """
+    if not traces and not home.draft:  # the warehouse that a draft replaces would keep the tweets
+        retention.request(home, settings)
+    if forgotten.erasure_is_pending(home.journal):
+        traces = traces or find(home, forgotten.load(home.journal), say)
+        if traces:
+            _erase(Run(settings, home, say, offline=True), traces)
+        elif forgotten.history_is_pending(home.journal):  # an erasure that was cut short in its last moments
+            forgotten.purge(home.journal)
+        forgotten.finish_erasure(home.journal)
+        older_journal.note(home)
     if forgotten.history_is_pending(home.journal):
         try:
             engine.erase_history(home)
             forgotten.finish_history(home.journal)
         except FreeMindError as error:
-            say(f"Warning: Dagster's history of runs may still quote a forgotten person. {error}")
-    if forgotten.erasure_is_pending(home.journal):
-        _erase(Run(settings, home, say, offline=True))
+            say(f"Warning: Dagster's history of runs may still quote an erased tweet. {error}")
 
 
-def _erase(run: Run) -> None:
+def _erase(run: Run, traces: Traces) -> None:
+    """The sources change last: until then, they tell a later attempt what there is to erase."""
     home = run.home
-    traces = find(home, forgotten.load(home.journal), run.say)
+    run.say(f"Erasing {counted(len(traces.ids), 'tweet')}")
+    forgotten.begin_erasure(home.journal, traces.forgotten)
+    redacted = {sha256: home.scratch / f"redacted-{sha256}.parquet" for sha256 in traces.sources}
+    for sha256, found in traces.sources.items():
+        Redaction(traces.forgotten, found.all_old).apply(sources.rows_of(home, sha256), redacted[sha256])
     forgotten.erase_entries(home.journal, traces.ids, traces.neighbours)
     with home.warehouse.write() as db:
-        labels.drop_raw_answers(db, traces.neighbours)
-    for file in traces.inbox:
-        file.unlink()
-    for sha256 in traces.sources:
-        kept = home.scratch / "redacted.parquet"
-        importing.write_rows(home, parsed_rows.read(sources.rows_of(home, sha256)), kept, run.say)
-        sources.keep_redacted(home, sha256, kept)
-    for log in home.state.glob("*.log"):  # the reader's warnings can quote tweets
-        log.unlink()
-    recovery.reload(home, run.say)
-    changed_days.note_changes(home, run.settings)
-    home.warehouse.compact()
+        warehouse_rows.erase(db, traces.ids, traces.neighbours, redacted)
     # The published file must lose the tweets now, whether or not a model server is up. The days stay changed.
-    days = changed_days.backlog(home).known_days
+    backlog, (*steps, publish) = changed_days.backlog(home), (*BEFORE_LABELS, *AFTER_LABELS)
     with run.recorded():
-        Engine((*BEFORE_LABELS, *AFTER_LABELS)).materialise(run, days, days)
-    forgotten.finish_erasure(home.journal)
+        erasing = Engine((*steps, lambda *_: home.warehouse.compact(), publish))
+        erasing.materialise(run, backlog.known_days, backlog.changed_days)
+    # Again, since a reviewer could see the tweets until now.
+    forgotten.erase_entries(home.journal, traces.ids, ())
+    for file in (*traces.inbox, *home.state.glob("*.log")):  # in a log, the reader's warnings can quote tweets
+        file.unlink(missing_ok=True)
+    for sha256 in traces.unreadable:
+        forgotten.erase_warnings(home.journal, sha256)
+        sources.delete(home, sha256)
+    for sha256, rows in redacted.items():
+        forgotten.erase_warnings(home.journal, sha256)
+        sources.keep_redacted(home, sha256, rows)
+    forgotten.purge(home.journal)

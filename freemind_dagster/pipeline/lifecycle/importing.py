@@ -10,6 +10,7 @@ from freemind_dagster.domain.tweet import RejectedRow, Tweet
 from freemind_dagster.ingest import Export, ReadOptions, ReadReport
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import files, parsed_rows, sources
+from freemind_dagster.storage.erasure import redaction
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import forgotten, imports
 from freemind_dagster.storage.journal.imports import Import
@@ -27,8 +28,8 @@ class Reading:
     report: ReadReport
     copy: Path
     rows: Path
-    left_out: int
-    """Rows by forgotten people."""
+    redacted: bool
+    """Whether the file holds something that is forgotten, which `rows` lacks."""
 
 
 def read_options(settings: Settings) -> ReadOptions:
@@ -64,22 +65,24 @@ def read_file(home: Home, path: Path, options: ReadOptions, say: Say) -> Reading
     rows = copy.with_suffix(".parquet")
     export = Export(copy, options, name=name, known_ids=lambda: _known_ids(home))
     say(f"Reading {name}")
-    # Forgotten people are recognised row by row.
-    left_out = write_rows(home, export.rows() if forgotten.load(home.journal).digests else export.batches(), rows, say)
+    write_rows(export.batches(), rows, say)
+    left_out = redaction.redact(forgotten.load(home.journal), rows)
     report = export.report
     for warning in report.warnings:
         say(f"Warning: {warning}")
     if left_out:
-        say(f"{name}: {counted(left_out, 'row')} left out, by people who are to be forgotten.")
+        report.warnings.clear()  # they can quote what is forgotten
+    if left_out.rows:
+        say(f"{name}: {counted(left_out.rows, 'row')} left out, as `forget` or retention_days asked.")
     if not report.rows and not report.rejected:
         say(f"{name}: no tweets.")
         return None
-    return Reading(printable(path.name), sha256, options, report, copy, rows, left_out)
+    return Reading(printable(path.name), sha256, options, report, copy, rows, bool(left_out))
 
 
 def store(home: Home, reading: Reading) -> Import:
     """In this order, a crash at any point leaves either no import or one that the next run can finish."""
-    if reading.left_out:
+    if reading.redacted:
         sources.keep_redacted(home, reading.sha256, reading.rows)
     else:
         sources.keep_copy(home, reading.sha256, reading.copy)
@@ -97,30 +100,22 @@ def load_again(home: Home, entry: Import, rows: Path, say: Say) -> None:
     say(f"Loading import {entry.id} ({entry.name}) from the sources")
     if not sources.is_redacted(home, entry.sha256) and not sources.whole_copy(home, entry.sha256):
         say(f"Warning: the copy of import {entry.id} ({entry.name}) is missing or damaged. Its rows are whole.")
-    if forgotten.load(home.journal).digests:  # a source from a backup may hold their rows again
-        stored, rows = rows, home.scratch / "again.parquet"
-        write_rows(home, parsed_rows.read(stored), rows, say)
+    if to_forget := forgotten.load(home.journal):  # a source from a backup may hold forgotten rows again
+        rows = shutil.copyfile(rows, home.scratch / "again.parquet")
+        redaction.redact(to_forget, rows)
     with home.warehouse.write() as db:
         staging.stage(db, entry, rows)
 
 
-def write_rows(home: Home, rows: Iterable[Parsed], target: Path, say: Say) -> int:
-    """Write the rows as Parquet, and return how many were left out because their author is to be forgotten."""
-    people = forgotten.load(home.journal)
+def write_rows(rows: Iterable[Parsed], target: Path, say: Say) -> None:
     progress = Progress(say, "rows read")
-    left_out = 0
 
-    def kept() -> Iterator[Parsed]:
-        nonlocal left_out
+    def counted_rows() -> Iterator[Parsed]:
         for row in rows:
             progress.advance(1 if isinstance(row, Tweet | RejectedRow) else len(row))
-            if isinstance(row, Tweet | RejectedRow) and people.wrote(row):
-                left_out += 1
-            else:
-                yield row
+            yield row
 
-    parsed_rows.write(target, kept())
-    return left_out
+    parsed_rows.write(target, counted_rows())
 
 
 def _known_ids(home: Home) -> Iterator[str]:

@@ -1,21 +1,31 @@
 """What can be done to a home. Each is the same stages, after a different first move."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from freemind_dagster.domain.days import Window
-from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.domain.results import Summary
 from freemind_dagster.ingest import Export
-from freemind_dagster.pipeline.lifecycle import forgetting, importing, recovery
+from freemind_dagster.pipeline.lifecycle import (
+    changed_days,
+    forgetting,
+    importing,
+    older_journal,
+    recovery,
+    retention,
+    stored_rows,
+)
 from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.lifecycle.running import import_new, materialise, started
 from freemind_dagster.settings import Settings
+from freemind_dagster.storage.erasure import accounts
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import forgotten, imports
-from freemind_dagster.storage.warehouse import staging
+from freemind_dagster.storage.warehouse import changes
 
 
 def run(
@@ -44,9 +54,14 @@ def publish_days(settings: Settings, engine: Engine, say: Say, days: Iterable[da
 
 
 def rebuild(settings: Settings, engine: Engine, say: Say) -> Summary:
+    """The warehouse in use stays until the new one is published."""
     Home(settings.home).require()
-    with started(settings, engine, say, lambda home: recovery.discard_warehouse(home, say)) as current:
-        return materialise(current, engine)
+    with started(settings, engine, say, lambda home: recovery.start_draft(home, say), draft=True) as current:
+        with current.home.warehouse.write() as db:
+            changes.mark_unpublished(db)
+        summary = materialise(current, engine)
+        recovery.adopt_draft(current.home)
+        return summary
 
 
 def withdraw(settings: Settings, engine: Engine, say: Say, import_id: int) -> Summary:
@@ -54,27 +69,46 @@ def withdraw(settings: Settings, engine: Engine, say: Say, import_id: int) -> Su
         return materialise(current, engine)
 
 
+@dataclass(frozen=True)
+class Request:
+    """What to forget."""
+
+    author: str | None = None
+    user_ids: Sequence[str] = ()
+    tweet_ids: Sequence[str] = ()
+    before: date | None = None
+
+
 def forget(
-    settings: Settings, engine: Engine, say: Say, author: str, confirm: Callable[[forgetting.Traces], None]
+    settings: Settings,
+    engine: Engine,
+    say: Say,
+    request: Request,
+    confirm: Callable[[accounts.Identity | None, forgetting.Traces], None],
 ) -> tuple[forgetting.Traces, Summary | None]:
     """`confirm` is shown what would go, and raises to keep it.
 
     The tweets whose context has changed are labelled again at once only if that is free: then there is a summary.
     """
+    if request.before and request.before > retention.today():
+        raise InputError(f"--before: {request.before} is in the future, and would keep new tweets out of the home.")
     Home(settings.home).require()
     with started(settings, engine, say) as current:
-        home = current.home
-        with home.warehouse.read() as db:
-            people = forgotten.People.named([author], staging.user_ids(db, author))
-        traces = forgetting.find(home, people, say)
-        if not traces.sources:
-            confirm(traces)
-            forgotten.add(home.journal, people, erased=True)
+        home, identity = current.home, None
+        already = forgotten.load(home.journal)
+        if request.author is not None or request.user_ids:
+            readable, _ = stored_rows.of_every_source(home, say)
+            identity = accounts.identify(readable.values(), request.author, request.user_ids, already.people)
+        people = identity.people if identity else forgotten.NOBODY
+        traces = forgetting.find(home, already.plus(people, tweet_ids=request.tweet_ids, before=request.before), say)
+        confirm(identity, traces)
+        forgotten.add(home.journal, people, tweet_ids=request.tweet_ids, before=request.before, erased=not traces)
+        older_journal.note(home)
+        if not traces:
             return traces, None
-        with home.own_dagster():
-            confirm(traces)
-            forgotten.add(home.journal, people)
-        forgetting.finish(settings, home, engine, say)
+        forgetting.finish(settings, home, engine, say, traces)
+        if (own_assets := engine.own_assets()) is not None:
+            changed_days.note_own_assets(home, own_assets)
         if forgotten.history_is_pending(home.journal):
             raise FreeMindError("The tweets are erased from the tables, but not from Dagster's history of runs.")
         return traces, None if current.labeller.costly else materialise(current, engine)

@@ -1,12 +1,13 @@
 """Each import's stored rows, and making them again from its copy when they are missing or damaged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.domain.progress import Say
+from freemind_dagster.domain.tweet import RejectedRow
 from freemind_dagster.ingest import Export, ReadOptions
 from freemind_dagster.pipeline.lifecycle import version_1_text
 from freemind_dagster.storage import parsed_rows, sources
@@ -15,6 +16,10 @@ from freemind_dagster.storage.journal import imports
 from freemind_dagster.storage.journal.imports import Import
 from freemind_dagster.storage.warehouse import staging
 from freemind_dagster.storage.warehouse.database import WarehouseDamaged
+from freemind_dagster.storage.warehouse.wide_rows import VECTOR_ROWS
+
+# 200 characters, less a line end.
+_CUT_CHARS = 198
 
 
 def migrate(home: Home, say: Say) -> None:
@@ -31,6 +36,67 @@ def require(home: Home, entry: Import, say: Say) -> Path:
     if not parsed_rows.is_whole(rows):
         _read_copy(home, entry, say)
     return rows
+
+
+def require_all(home: Home, entries: Iterable[Import], say: Say) -> list[tuple[Import, Path]]:
+    """One error names every source that is lost."""
+    checked, lost = [], []
+    for entry in entries:
+        try:
+            checked.append((entry, require(home, entry, say)))
+        except SourceLost as error:
+            lost.append(str(error))
+    if lost:
+        raise FreeMindError("\n".join(lost))
+    return checked
+
+
+def of_every_source(home: Home, say: Say) -> tuple[dict[str, Path], list[str]]:
+    """The checked rows of each, by its hash, and the withdrawn ones that are damaged.
+
+    An import that was cut short may have left rows that the journal doesn't name.
+    """
+    entries = imports.latest_of_each_file(home.journal)
+    checked, damaged = require_all(home, (entry for entry in entries if not entry.withdrawn), say), []
+    for entry in entries:
+        if entry.withdrawn and not sources.is_gone(home, entry.sha256):
+            try:
+                checked.append((entry, require(home, entry, say)))
+            except SourceLost:
+                damaged.append(entry.sha256)
+    for entry, rows in checked:
+        _complete_rejected(home, entry, rows)
+    strays = {one: sources.rows_of(home, one) for one in sources.every(home) - {entry.sha256 for entry in entries}}
+    readable = {one: rows for one, rows in strays.items() if parsed_rows.is_whole(rows)}
+    return {entry.sha256: rows for entry, rows in checked} | readable, damaged
+
+
+def _complete_rejected(home: Home, entry: Import, rows: Path) -> None:
+    """Earlier releases stored only the start of a long rejected row, which may not say whose it is."""
+    import pyarrow as pa
+
+    def is_cut(batch: "pa.RecordBatch") -> bool:
+        found = batch.select(["content", "full_text"]).filter(batch["reason"].is_valid()).to_pylist()
+        return any(row["full_text"] is None and len(row["content"]) >= _CUT_CHARS for row in found)
+
+    if not entry.report["rejected"] or not any(map(is_cut, parsed_rows.read_batches(rows, VECTOR_ROWS))):
+        return
+    if sources.is_redacted(home, entry.sha256) or not (copy := sources.whole_copy(home, entry.sha256)):
+        return
+    whole: dict[int, str | None] = {}
+    with suppress(InputError):
+        for row in _as_imported(home, entry, copy).rows():
+            if isinstance(row, RejectedRow):
+                whole[row.line] = vars(row).get("full_text", row.content)
+
+    def completed(batch: "pa.RecordBatch") -> "pa.RecordBatch":
+        found = batch.select(["full_text", "line"]).to_pylist()
+        texts = [whole.get(row["line"]) if row["full_text"] is None else row["full_text"] for row in found]
+        return batch.set_column(batch.schema.get_field_index("full_text"), "full_text", pa.array(texts, pa.string()))
+
+    draft = home.scratch / "completed.parquet"
+    parsed_rows.write(draft, map(completed, parsed_rows.read_batches(rows, VECTOR_ROWS)))
+    sources.keep_rows(home, entry.sha256, draft)
 
 
 class SourceLost(FreeMindError):

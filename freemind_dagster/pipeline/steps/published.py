@@ -5,7 +5,7 @@ from freemind_dagster.exports import tracking
 from freemind_dagster.exports.tweets import export_tweets
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage.journal import runs
-from freemind_dagster.storage.warehouse import changes, journal_copies, publishing
+from freemind_dagster.storage.warehouse import changes, journal_copies, publishing, refilling
 
 
 def publish(run: Run) -> None:
@@ -14,6 +14,7 @@ def publish(run: Run) -> None:
     run.say("published: rechecking every day")
     earlier = [record for record in runs.every(home.journal) if record.dagster_run_id != run.dagster_run_id]
     with home.warehouse.write() as db:
+        refilling.refuse_days_left_out(db)
         journal_copies.mirror(db, [*earlier, run.record("published")])
         changes.mark_unpublished(db)
     if kept := publishing.publish(home):

@@ -1,60 +1,152 @@
-"""The people to keep out of the home. The journal holds hashes of their handles and user ids, not the names."""
+"""What to keep out of the home: people, tweets, and all that is older than a day. Names and ids are kept as hashes."""
 
 import hashlib
 import json
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import Self
 
-from freemind_dagster.domain.text import retweeted_handle
-from freemind_dagster.domain.tweet import RejectedRow, Tweet, handle_key
+from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.domain.labels import LABELS
+from freemind_dagster.domain.tweet import handle_key
 from freemind_dagster.storage.journal.database import Journal
-
-_WORD = re.compile(r"\w+")
 
 # Every table of the journal with rows about one tweet.
 _BY_TWEET = ("answers", "paid_labels", "reviews", "events")
+# The rows of `forgotten` that are no person's hash. The second says whether `forgotten_tweets` have all been erased.
+_BEFORE, _TWEETS = "before:", "tweets"
+_USER_ID = re.compile(r"\w*[1-9]\w*")
+# Anybody may write the same few words.
+_TELLING_CHARS = 20
 
 
+def is_user_id(value: str | None) -> bool:
+    """Exporters write `null`, `unknown`, 0 or -1 for an id that they lack."""
+    return bool(value and _USER_ID.fullmatch(value))
+
+
+@lru_cache(maxsize=100_000)
 def _digest(kind: str, name: str) -> str:
-    return hashlib.sha256(f"{kind}:{handle_key(name)}".encode()).hexdigest()
+    return hashlib.sha256(f"{kind}:{handle_key(name)}".encode(errors="replace")).hexdigest()
+
+
+def _short_digest(kind: str, value: str) -> int:
+    """There may be millions of these."""
+    return int.from_bytes(hashlib.sha256(f"{kind}:{value}".encode(errors="replace")).digest()[:8], signed=True)
+
+
+def _tweet_digests(ids: Iterable[str], texts: Iterable[str] = ()) -> set[int]:
+    telling = {_short_digest("text", text) for text in texts if len(text) >= _TELLING_CHARS}
+    return telling | {_short_digest("id", one) for one in ids}
 
 
 @dataclass(frozen=True)
 class People:
-    digests: frozenset[str]
+    digests: frozenset[str] = frozenset()
 
     @classmethod
-    def named(cls, handles: Iterable[str], user_ids: Iterable[str] = ()) -> Self:
-        return cls(frozenset([*(_digest("handle", h) for h in handles), *(_digest("user", u) for u in user_ids)]))
+    def named(cls, handles: Iterable[str] = (), user_ids: Iterable[str] = (), aliases: Iterable[str] = ()) -> Self:
+        """An alias is a handle of one of `user_ids`. It stands for them only where no other user id goes with it."""
+        kinds = {"handle": handles, "user": user_ids, "alias": aliases}
+        return cls(frozenset(_digest(kind, name) for kind, names in kinds.items() for name in names))
 
-    def wrote(self, row: Tweet | RejectedRow) -> bool:
-        """A retweet repeats their words, so it counts as theirs. So does a rejected row that names them."""
-        if not self.digests:
-            return False
-        if isinstance(row, RejectedRow):
-            return any(_digest("handle", word) in self.digests for word in _WORD.findall(row.content))
-        retweeted = retweeted_handle(row.full_text)
+    def include(self, handle: str | None, user_id: str | None = None) -> bool:
+        known = is_user_id(user_id)
         return (
-            _digest("handle", row.screen_name) in self.digests
-            or (row.user_id is not None and _digest("user", row.user_id) in self.digests)
-            or (retweeted is not None and _digest("handle", retweeted) in self.digests)
+            self._has("handle", handle)
+            or (known and self._has("user", user_id))
+            or (not known and self._has("alias", handle))
+        )
+
+    def _has(self, kind: str, name: str | None) -> bool:
+        return bool(self.digests and name and _digest(kind, name) in self.digests)
+
+
+NOBODY = People()
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    people: People = NOBODY
+    before: date | None = None
+    tweets: frozenset[int] = frozenset()
+
+    def __bool__(self) -> bool:
+        return bool(self.people.digests or self.before or self.tweets)
+
+    def plus(
+        self,
+        people: People = NOBODY,
+        *,
+        tweet_ids: Iterable[str] = (),
+        texts: Iterable[str] = (),
+        before: date | None = None,
+    ) -> Self:
+        return replace(
+            self,
+            people=People(self.people.digests | people.digests),
+            before=max(filter(None, (self.before, before)), default=None),
+            tweets=self.tweets | _tweet_digests(tweet_ids, texts),
+        )
+
+    def has_tweet(self, tweet_id: str | None) -> bool:
+        return bool(self.tweets and tweet_id and _short_digest("id", tweet_id) in self.tweets)
+
+    def has_text(self, text: str) -> bool:
+        return bool(self.tweets) and len(text) >= _TELLING_CHARS and _short_digest("text", text) in self.tweets
+
+
+def load(journal: Journal) -> Forgotten:
+    with journal.connect() as db:
+        people = db.execute("SELECT digest FROM forgotten WHERE length(digest) = 64").fetchall()
+        tweets = frozenset(digest for (digest,) in db.execute("SELECT digest FROM forgotten_tweets"))
+    return Forgotten(People(frozenset(digest for (digest,) in people)), first_day_kept(journal), tweets)
+
+
+def first_day_kept(journal: Journal) -> date | None:
+    with journal.connect() as db:
+        (latest,) = db.execute("SELECT max(digest) FROM forgotten WHERE digest LIKE ?", (_BEFORE + "%",)).fetchone()
+    return date.fromisoformat(latest.removeprefix(_BEFORE)) if latest else None
+
+
+def add(
+    journal: Journal,
+    people: People = NOBODY,
+    *,
+    tweet_ids: Collection[str] = (),
+    before: date | None = None,
+    erased: bool = False,
+) -> None:
+    """Record the request. Unless it is `erased` already, whoever next starts a run carries it out."""
+    now = datetime.now(UTC).isoformat()
+    erased_at = now if erased else None
+    keys = [*people.digests, *([_TWEETS] if tweet_ids else []), *([f"{_BEFORE}{before}"] if before else [])]
+    with journal.transaction() as db:
+        db.executemany(_KEEP_OUT, zip(_tweet_digests(tweet_ids)))
+        db.executemany(
+            """INSERT INTO forgotten VALUES (?, ?, ?, ?)
+               ON CONFLICT DO UPDATE SET forgotten_at = excluded.forgotten_at, erased_at = excluded.erased_at""",
+            [(key, now, erased_at, now) for key in keys],
         )
 
 
-def load(journal: Journal) -> People:
-    with journal.connect() as db:
-        return People(frozenset(digest for (digest,) in db.execute("SELECT digest FROM forgotten")))
+_KEEP_OUT = "INSERT OR IGNORE INTO forgotten_tweets VALUES (?)"
 
 
-def add(journal: Journal, people: People, *, erased: bool = False) -> None:
-    now = datetime.now(UTC).isoformat()
-    erased_at = now if erased else None
-    rows = [(digest, now, erased_at, erased_at) for digest in people.digests]
+def begin_erasure(journal: Journal, found: Forgotten) -> None:
+    """Keep out each tweet that was found, whatever author or date a later copy gives it."""
     with journal.transaction() as db:
-        db.executemany("INSERT OR REPLACE INTO forgotten VALUES (?, ?, ?, ?)", rows)
+        db.executemany(_KEEP_OUT, zip(found.tweets))
+        db.execute("UPDATE forgotten SET history_erased_at = NULL WHERE erased_at IS NULL")
+
+
+def last_request(journal: Journal) -> str:
+    """When something was last to be forgotten. Empty if never."""
+    with journal.connect() as db:
+        return str(db.execute("SELECT coalesce(max(forgotten_at), '') FROM forgotten").fetchone()[0])
 
 
 def erasure_is_pending(journal: Journal) -> bool:
@@ -81,25 +173,42 @@ def count_entries(journal: Journal, tweet_ids: Collection[str]) -> int:
 
 
 def erase_entries(journal: Journal, tweet_ids: Collection[str], neighbours: Collection[str]) -> None:
-    """The one exception to append-only. `neighbours` had these tweets as context, which a raw answer may quote."""
+    """The one exception to append-only.
+
+    `neighbours` had these tweets as context. Their answers stay, without the raw text of an invalid one.
+    """
+    raw_texts = ", ".join(f"'$.answers.{label}.raw'" for label in LABELS)
     with journal.transaction() as db:
         for table in _BY_TWEET:
             db.execute(f"DELETE {_about(table)}", _ids(tweet_ids))
         quoting = "SELECT e.id FROM events e, json_tree(e.data) t WHERE t.atom IN (SELECT value FROM json_each(?))"
         db.execute(f"DELETE FROM events WHERE id IN ({quoting})", _ids(tweet_ids))
-        db.execute(f"DELETE {_about('answers')}", _ids(neighbours))
-        db.execute(
-            f"""UPDATE paid_labels SET row = json_set(row, '$.raw_answer', NULL)
-                WHERE id IN (SELECT id {_about("paid_labels")})""",
-            _ids(neighbours),
-        )
+        for table, change in (
+            ("answers", f"answer = json_remove(answer, {raw_texts})"),
+            ("paid_labels", "row = json_set(row, '$.raw_answer', NULL)"),
+        ):
+            db.execute(f"UPDATE {table} SET {change} WHERE id IN (SELECT id {_about(table)})", _ids(neighbours))
+
+
+def erase_warnings(journal: Journal, sha256: str) -> None:
+    """The reader's warnings about a file can quote its cells."""
+    with journal.connect() as db:
+        db.execute("UPDATE imports SET report = json_set(report, '$.warnings', json('[]')) WHERE sha256 = ?", (sha256,))
+
+
+def purge(journal: Journal) -> None:
+    """Deleted rows linger in free pages and in the write-ahead log until both are rewritten."""
+    with journal.connect() as db:
+        db.execute("VACUUM")
+        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()["busy"]:
+            raise FreeMindError(
+                f"Another program keeps reading {journal.path}, so erased entries can't be wiped from it. "
+                "Close it: `freemind run` then finishes the erasure."
+            )
 
 
 def finish_erasure(journal: Journal) -> None:
     with journal.connect() as db:
-        # Deleted rows linger in free pages and in the write-ahead log until both are rewritten.
-        db.execute("VACUUM")
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         db.execute("UPDATE forgotten SET erased_at = ? WHERE erased_at IS NULL", (datetime.now(UTC).isoformat(),))
 
 

@@ -1,10 +1,11 @@
 """Which days have changed, and which steps each still needs. Only publishing clears a day."""
 
+from collections.abc import Collection
 from datetime import date
 
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM, ancestors, descendants
-from freemind_dagster.storage.warehouse import meta
+from freemind_dagster.storage.warehouse import meta, refilling
 from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
 
 # Every imported tweet once, whether or not its day has been materialised yet.
@@ -14,6 +15,15 @@ UNFINISHED_DAYS = f"(SELECT day FROM pending_steps WHERE step <> '{PUBLISHED}')"
 
 def known_days(db: Db) -> list[date]:
     return db.column("SELECT day FROM raw_tweets UNION SELECT day FROM staged_tweets ORDER BY day")
+
+
+def days_of(db: Db, ids: Collection[str]) -> list[date]:
+    """Those of these tweets, and of their duplicates."""
+    import pyarrow as pa
+
+    rows = "(FROM raw_tweets UNION ALL FROM staged_tweets)"
+    with db.given("wanted", pa.table({"id": pa.array(list(ids), pa.string())})):
+        return db.column(f"SELECT DISTINCT day FROM {rows} WHERE id IN (FROM wanted) ORDER BY day")
 
 
 def changed_days(db: Db) -> list[date]:
@@ -56,6 +66,7 @@ def is_unpublished(db: Db) -> bool:
 def mark_published(db: Db) -> None:
     db.execute(f"DELETE FROM pending_steps WHERE day NOT IN {UNFINISHED_DAYS}")
     meta.write(db, "unpublished", None)
+    refilling.end(db)
 
 
 def _add(db: Db, days: Days, steps: set[str]) -> None:

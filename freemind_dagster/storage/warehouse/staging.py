@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from freemind_dagster.domain.tweet import DAY_ZONE, RejectedRow, Tweet, handle_key
+from freemind_dagster.domain.tweet import DAY_ZONE, RejectedRow, Tweet
 from freemind_dagster.storage import files, parsed_rows
 from freemind_dagster.storage.journal.imports import Import
 from freemind_dagster.storage.rows import Row
-from freemind_dagster.storage.warehouse import changes, wide_rows
+from freemind_dagster.storage.warehouse import changes, meta, wide_rows
 from freemind_dagster.storage.warehouse.changes import KNOWN_TWEETS
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.steps import tweet_context
-from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 from freemind_dagster.storage.warehouse.tables import LABEL_TABLES, META, RUNS, TABLES, TWEET_COLUMNS
 
 _TWEET = ", ".join(column.name for column in TWEET_COLUMNS)
@@ -34,11 +33,7 @@ def stage(db: Db, entry: Import, rows: Path) -> None:
         id=entry.id,
         zone=DAY_ZONE.key,
     )
-    db.execute(
-        f"INSERT INTO rejected_rows SELECT $id, $name, line, reason, content FROM {source} WHERE reason IS NOT NULL",
-        id=entry.id,
-        name=entry.name,
-    )
+    load_rejected(db, entry.id, entry.name, source)
     db.execute(
         """INSERT INTO imports
            SELECT $id, $name, $sha256, $imported_at, $columns, count(*), count(*) FILTER (is_duplicate),
@@ -52,6 +47,11 @@ def stage(db: Db, entry: Import, rows: Path) -> None:
     )
     changes.mark_changed(db, tweet_context.days_touched_by(db, entry.id))
     changes.mark_unpublished(db)
+
+
+def load_rejected(db: Db, import_id: int, name: str, source: str) -> None:
+    select = f"SELECT $id, $name, line, reason, content FROM {source} WHERE reason IS NOT NULL"
+    db.execute(f"INSERT INTO rejected_rows {select}", id=import_id, name=name)
 
 
 def loaded_imports(db: Db) -> dict[int, Row]:
@@ -77,24 +77,16 @@ def known_ids(db: Db) -> Iterator[str]:
         yield from batch["id"].to_pylist()
 
 
-def user_ids(db: Db, handle: str) -> list[str]:
-    """A person keeps their user id when they change handle."""
-    return db.column(
-        f"SELECT DISTINCT user_id FROM {KNOWN_TWEETS} WHERE {HANDLE_KEY} = $handle AND user_id IS NOT NULL",
-        handle=handle_key(handle),
-    )
-
-
 def unload(db: Db) -> None:
     """Empty every table that the sources can fill again. Labels stay, to be matched by id."""
     for table in TABLES.values():
         if table not in (*LABEL_TABLES.values(), RUNS, META):
             db.execute(f"DELETE FROM {table.name}")
-    _drop_users_tables(db)
+    drop_users_tables(db)
     changes.mark_unpublished(db)
 
 
-def _drop_users_tables(db: Db) -> None:
+def drop_users_tables(db: Db) -> None:
     """What the user's assets made may hold the tweets that are being taken out. They make it again."""
     made = db.rows(
         """FROM (SELECT 'TABLE' AS kind, database_name, schema_name, table_name AS name, table_oid AS oid
@@ -108,6 +100,8 @@ def _drop_users_tables(db: Db) -> None:
     for one in made:
         quoted = ".".join('"' + one[part].replace('"', '""') + '"' for part in ("database_name", "schema_name", "name"))
         db.execute(f"DROP {one['kind']} {quoted}")
+    if made:
+        meta.write(db, "own_assets", None)
 
 
 def drop_orphan_labels(db: Db) -> None:

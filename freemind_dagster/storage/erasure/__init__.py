@@ -1,0 +1,1 @@
+"""Taking what is forgotten out of the stored rows and out of the tables."""

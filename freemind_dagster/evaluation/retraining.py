@@ -24,6 +24,7 @@ from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import given_labels
 from freemind_dagster.storage.queries import labelled_tweets
+from freemind_dagster.storage.warehouse import refilling
 
 Verdict = Literal["not_worse", "worse", "unlearnable", "unmeasured"]
 Figures = dict[str, float]
@@ -62,6 +63,8 @@ def learn(
 ) -> Outcome:
     home, accounts = Home(settings.home), settings.accounts
     home.require()
+    with home.warehouse.read() as db:
+        refilling.refuse(db)
     store = ModelStore(home.models)
     current = store.current()
     given = _read(home, file, say) if file else {}

@@ -9,7 +9,7 @@ from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import brief_records, reviews
 from freemind_dagster.storage.queries import briefs, published_tables
-from freemind_dagster.storage.warehouse import journal_copies
+from freemind_dagster.storage.warehouse import journal_copies, refilling
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.database import WarehouseBusy
 from freemind_dagster.storage.warehouse.steps.labels import joined
@@ -33,7 +33,7 @@ FROM latest_reviews r JOIN checked_labels t ON t.id = r.id {joined(FIRST_LABELS)
 
 @contextmanager
 def read(home: Home) -> Iterator[Db]:
-    """The warehouse or, while a long step holds it, the published file.
+    """The warehouse or, while a long step holds it or it is being filled again, the published file.
 
     Newer decisions are laid over `tweets_enriched` by a temporary view of that name, which `Db.batches` doesn't see.
     """
@@ -91,11 +91,15 @@ def _warehouse(home: Home, stack: ExitStack) -> Db | None:
     has_fallback = home.published.exists()
     warehouse = replace(home.warehouse, patience=_SECONDS_TO_WAIT) if has_fallback else home.warehouse
     try:
-        return stack.enter_context(warehouse.read())
+        db = stack.enter_context(warehouse.read())
     except WarehouseBusy:
         if has_fallback:
             return None
         raise
+    if has_fallback and refilling.is_under_way(db):
+        return None
+    refilling.refuse(db)
+    return db
 
 
 def _load_latest(db: Db, home: Home, after: int) -> bool:

@@ -60,15 +60,11 @@ class Surroundings:
         return [self.tweets_per_day.get(day, 0) if self.coverage.covers(day) else None for day in history_days(period)]
 
     def usual(self, period: Period) -> float | None:
-        days = zip(history_days(period)[:-1], self.history(period), strict=False)
-        earlier = [count for day, count in days if count is not None and day not in self.coverage.partial]
+        earlier = [count for count in self.history(period)[:-1] if count is not None]
         return median(earlier) if len(earlier) >= _FEWEST_USUAL_DAYS and not period.is_week else None
 
     def missing_days(self, period: Period) -> int:
         return sum(not self.coverage.covers(day) for day in period.days)
-
-    def partial_days(self, period: Period) -> list[date]:
-        return [day for day in period.days if day in self.coverage.partial]
 
     def incidents(self, period: Period) -> list[Incident]:
         rows = {row["incident_id"]: row for day in period.days for row in self.incidents_per_day.get(day, [])}
@@ -78,9 +74,6 @@ class Surroundings:
         """The gaps in the period, and in the one that it is compared with or follows."""
         gaps = dict.fromkeys(filter(None, map(self.coverage.gap_of, [*period.previous.days, *period.days])))
         notes = [wording.gap(gap) for gap in gaps]
-        compared = self.partial_days(period.previous) if period.is_week else []
-        if partial := [*compared, *self.partial_days(period)]:
-            notes.append(wording.partial(partial))
         if period.is_week and period.previous.first < self.coverage.first:
             notes.append(f"L’export commence le {french.long_day(self.coverage.first)}.")
         if period.last > self.coverage.last:
@@ -123,7 +116,6 @@ def extract(db: Db, periods: Sequence[Period], around: Surroundings) -> Iterator
             period=period,
             missing_days=missing,
             previous_missing_days=missing_before,
-            partial_days=len(around.partial_days(period)),
             coverage_notes=around.notes(period),
             items=[*items, *around.incidents(period), *quotes[period.first]],
         )

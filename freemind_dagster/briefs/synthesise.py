@@ -70,7 +70,7 @@ def _headline(evidence: Evidence, values: dict[str, float], found: list[Incident
     volume = counted(values["tweets"], "tweet client") if "tweets" in values else "Tweets de clients"
     # An incident that was dropped or struck did happen: the brief then says nothing, rather than "none".
     hidden = any(item.key.startswith("incident:") for item in (*evidence.dropped, *evidence.struck))
-    calm = ", sur une collecte incomplète" if evidence.partial_days else "" if hidden else ", sans incident détecté"
+    calm = "" if hidden else ", sans incident détecté"
     if types := _types(values):
         return _SUPPORT_THEME, f"{volume}{calm} ; premier motif : {types[0][0].lower()}."
     return _SUPPORT_THEME, f"{volume}{calm}."
@@ -89,7 +89,7 @@ def _trend(evidence: Evidence, tweets: Figure) -> str:
     if tweets.previous is None:
         return ""
     before = f", contre {number(tweets.previous)} la semaine précédente"
-    if evidence.missing_days or evidence.previous_missing_days or evidence.partial_days:
+    if evidence.missing_days or evidence.previous_missing_days:
         return f"{before} (comparaison faussée : il manque des jours)"
     if not tweets.previous:
         return before
@@ -160,7 +160,7 @@ def _next_steps(evidence: Evidence, values: dict[str, float], found: list[Incide
         steps.append(("Ramener la première réponse sous 24 h, les cas graves d’abord", _SUPPORT, "Sous 7 jours"))
     if _only_redirects(values):
         steps.append(("Donner une première aide dans la réponse publique", _SUPPORT, "Sous 7 jours"))
-    if evidence.missing_days or evidence.partial_days:
+    if evidence.missing_days:
         steps.append(("Importer les jours qui manquent à l’export", "Données", "Sous 7 jours"))
     deadlines = ("Immédiat", "Sous 24 h", "Sous 48 h", "Sous 7 jours")
     for action, team, deadline in sorted(steps, key=lambda step: deadlines.index(step[2])):
@@ -175,8 +175,6 @@ def _confidence(evidence: Evidence) -> tuple[Confidence, list[str]]:
     reasons = []
     if evidence.missing_days:
         reasons.append(f"{counted(evidence.missing_days, 'jour')} sans données")
-    if evidence.partial_days:
-        reasons.append("collecte incomplète")
     if evidence.previous_missing_days:
         reasons.append("semaine précédente incomplète")
     if dropped := sum(not item.key.startswith("sentence:") for item in evidence.dropped):

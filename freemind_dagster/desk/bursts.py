@@ -44,8 +44,11 @@ def expected(hours: Sequence[Hour], coverage: Coverage) -> NDArray[np.float64]:
     rows, columns = [rank[hour.day] for hour in hours], [hour.of_day for hour in hours]
     np.maximum.at(counts, (rows, columns), [hour.authors for hour in hours])
     baselines = np.zeros_like(counts)
+    # The hours that the feed missed would lower the baseline, and make ordinary ones look like bursts.
+    whole = np.array([day not in coverage.partial for day in days])
     for row in set(rows):
-        baselines[row] = _ordinary_day(counts[_reference(days, row)])
+        reference = _reference(days, row)
+        baselines[row] = _ordinary_day(counts[reference][whole[reference] | ~whole[reference].any()])
     return baselines[rows, columns]
 
 

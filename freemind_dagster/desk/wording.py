@@ -1,6 +1,9 @@
 """Replies, incidents and gaps in French."""
 
-from freemind_dagster.domain.french import counted, hours, long_day, number, percent
+from collections.abc import Sequence
+from datetime import date
+
+from freemind_dagster.domain.french import counted, hours, long_day, number, percent, short_day
 from freemind_dagster.storage.queries.coverage import Gap
 from freemind_dagster.storage.rows import Row
 
@@ -18,6 +21,13 @@ def gap(missing: Gap) -> str:
     return (
         f"Trou dans l’export du {long_day(missing.first)} au {long_day(missing.last)} "
         f"({counted(missing.days, 'jour')} sans tweet client) : ce n’est pas une période calme."
+    )
+
+
+def partial(days: Sequence[date]) -> str:
+    return (
+        f"Collecte incomplète sur X le {', le '.join(map(short_day, days))} : des tweets manquent, "
+        "et un incident a pu passer inaperçu."
     )
 
 

@@ -117,6 +117,8 @@ class Evidence(_Part):
     period: Period
     missing_days: int
     previous_missing_days: int | None
+    partial_days: int = 0
+    """Days that have tweets, but that the feed from X did not read from end to end."""
     coverage_notes: list[str]
     items: list[Item]
     dropped: list[Dropped] = []
@@ -133,7 +135,8 @@ class Evidence(_Part):
     def digest(self) -> str:
         """Of all that the brief says about its period. A decision or prose holds only for the digest that it saw."""
         said = [item.model_dump(mode="json") for item in self.items if item.key != "history"]
-        return digest([self.period.key, self.missing_days, self.previous_missing_days, said])
+        partial = [self.partial_days] if self.partial_days else []  # earlier decisions saw a digest without it
+        return digest([self.period.key, self.missing_days, self.previous_missing_days, said, *partial])
 
 
 class NextStep(_Part):

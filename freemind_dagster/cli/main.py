@@ -16,7 +16,7 @@ from freemind_dagster.domain.machine import tune_collector
 COMMANDS = (
     *("run", "label", "inspect", "sql", "export", "ui", "dashboard", "doctor", "plan"),
     *("triage", "incidents", "brief", "review", "explain", "debate", "rules"),
-    *("evaluate", "train", "models", "sources", "rebuild", "forget"),
+    *("evaluate", "train", "models", "sources", "rebuild", "forget", "backup", "restore"),
 )
 
 

@@ -34,7 +34,8 @@ def write_briefs(run: Run, days: Days) -> None:
 
 def _surroundings_hash(period: Period, around: Surroundings, record: Record) -> str:
     found = [incident.model_dump(mode="json") for incident in around.incidents(period)]
-    return digest([around.history(period), around.notes(period), found, record.last_event])
+    usual = [around.usual(period)] if around.coverage.partial else []
+    return digest([around.history(period), around.notes(period), found, record.last_event, *usual])
 
 
 def _row(brief: Brief, hashes: dict[date, str]) -> Row:

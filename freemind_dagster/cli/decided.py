@@ -15,6 +15,6 @@ def publish_days(settings: Settings, days: list[date]) -> None:
     if not days:
         return
     try:
-        show_summary(operations.publish_days(settings, DagsterEngine(settings), say, days), settings)
+        show_summary(operations.publish_days(settings, DagsterEngine(settings, quick=True), say, days), settings)
     except FreeMindError as error:
         raise FreeMindError(f"{error}\nThe decisions are recorded; `freemind review publish` tries again.") from error

@@ -1,35 +1,53 @@
-"""Plots, as PNG bytes."""
+"""The plot of `daily_stats`. Every run draws it, and Matplotlib would take a second to load and lay it out."""
 
 import io
 from collections.abc import Sequence
+from math import log1p
 
 from freemind_dagster.storage.rows import Row
 
+_WIDTH, _HEIGHT, _MARGIN = 720, 360, 12
+_VOLUME, _ENGAGEMENT = (30, 210), (250, 330)  # the top and the bottom of each panel
+_RED, _GREY, _PALE = "#c8102e", "#5b6770", "#b8c0c6"
+
 
 def daily_activity(stats: Sequence[Row]) -> bytes:
-    """Tweets per day, above the median and quartiles of engagement, from the rows of `daily_stats`."""
-    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-    from matplotlib.figure import Figure
+    """A PNG of tweets per day, above the median and quartiles of engagement."""
+    from PIL import Image, ImageDraw
 
-    figure = Figure(figsize=(8, 4), dpi=90, layout="constrained")
-    volume, engagement = figure.subplots(2, sharex=True, height_ratios=(2, 1))
-    days = [row["day"] for row in stats]
-    width = min(12, max(1, 300 / ((days[-1] - days[0]).days + 1)))
-    volume.vlines(days, 0, [row["tweets"] for row in stats], color="#c8102e", linewidth=width, label="all")
-    volume.vlines(days, 0, [row["replies"] for row in stats], color="#5b6770", linewidth=width, label="replies")
-    volume.set(title="Tweets per day", ylim=(0, None))
-    volume.legend(frameon=False)
-    counted = [row for row in stats if row["engagement_median"] is not None]
-    days, low, median, high = (
-        [row[name] for row in counted] for name in ("day", "engagement_q1", "engagement_median", "engagement_q3")
-    )
-    engagement.vlines(days, low, high, color="#b8c0c6", linewidth=width)
-    engagement.plot(days, median, ".", color="#c8102e", markersize=3)
-    engagement.set_title("Engagement per tweet: median and quartiles")
-    engagement.set_yscale("symlog")
-    engagement.set_ylim(bottom=-0.2)
-    locator = AutoDateLocator()  # type: ignore[no-untyped-call]
-    engagement.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    image = io.BytesIO()
-    figure.savefig(image, format="png")
-    return image.getvalue()
+    image = Image.new("P", (_WIDTH, _HEIGHT), "white")
+    draw = ImageDraw.Draw(image)
+    first, last = stats[0]["day"], stats[-1]["day"]
+    step = (_WIDTH - 2 * _MARGIN) / ((last - first).days + 1)
+    most_tweets = max(row["tweets"] for row in stats)
+    most_engagement = max(row["engagement_q3"] or 0 for row in stats)
+
+    def bar(row: Row, panel: tuple[int, int], low: float, high: float, colour: str) -> None:
+        """`low` and `high` are shares of the panel's height."""
+        middle, half = _MARGIN + step * ((row["day"] - first).days + 0.5), min(6, step * 0.4)
+        top, bottom = (panel[1] - share * (panel[1] - panel[0]) for share in (high, low))
+        draw.rectangle((middle - half, top, middle + half, bottom), colour)
+
+    for row in stats:
+        bar(row, _VOLUME, 0, row["tweets"] / most_tweets, _RED)
+        bar(row, _VOLUME, 0, row["replies"] / most_tweets, _GREY)
+        if row["engagement_median"] is not None:
+            low, median, high = (
+                log1p(max(row[f"engagement_{name}"], 0)) / log1p(max(most_engagement, 1))
+                for name in ("q1", "median", "q3")
+            )
+            bar(row, _ENGAGEMENT, low, high, _PALE)
+            bar(row, _ENGAGEMENT, median - 0.01, median + 0.01, _RED)
+    titles = {
+        _VOLUME: f"Tweets per day, up to {most_tweets:,}. Replies are in grey.",
+        _ENGAGEMENT: f"Engagement per tweet: median and quartiles, up to {most_engagement:,.0f} on a log scale.",
+    }
+    for (top, bottom), title in titles.items():
+        draw.text((_MARGIN, top - 20), title, "black", font_size=13)
+        draw.line((_MARGIN, bottom + 1, _WIDTH - _MARGIN, bottom + 1), "black")
+    for share, anchor in ((0, "la"), (0.5, "ma"), (1, "ra")):
+        place = (_MARGIN + share * (_WIDTH - 2 * _MARGIN), _ENGAGEMENT[1] + 6)
+        draw.text(place, str(first + (last - first) * share), "black", anchor=anchor, font_size=13)
+    png = io.BytesIO()
+    image.save(png, "PNG")
+    return png.getvalue()

@@ -1,15 +1,20 @@
 """The assets. Each calls one function of `pipeline`, and returns metadata."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date, timedelta
 from typing import Any
 
 import dagster as dg
 
 from freemind_dagster.defs import metadata
 from freemind_dagster.defs.days import DAYS, ONE_RUN
+from freemind_dagster.defs.jobs import PIPELINE
 from freemind_dagster.defs.resources import days_of, plain_failures
+from freemind_dagster.domain.days import Days
+from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM
 from freemind_dagster.domain.labels import FIRST_LABELS
+from freemind_dagster.domain.progress import counted
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.pipeline.steps.checked_labels import check_labels
 from freemind_dagster.pipeline.steps.daily_briefs import write_briefs
@@ -22,8 +27,8 @@ from freemind_dagster.pipeline.steps.published import publish
 from freemind_dagster.pipeline.steps.raw_tweets import load_raw
 from freemind_dagster.pipeline.steps.tweet_context import build_context
 from freemind_dagster.pipeline.steps.tweets_enriched import enrich
-from freemind_dagster.storage.queries import counts, published_tables
-from freemind_dagster.storage.warehouse import tables
+from freemind_dagster.storage.queries import counts
+from freemind_dagster.storage.warehouse import changes, tables
 from freemind_dagster.storage.warehouse.schema import Table
 
 
@@ -39,6 +44,25 @@ def _spec(table: Table, group: str) -> dg.AssetSpec:
     )
 
 
+def _ready_days(context: dg.AssetExecutionContext, run: Run, step: str) -> list[date]:
+    days = days_of(context, run)
+    _require_inputs(run, step, days)
+    return days
+
+
+def _require_inputs(run: Run, step: str, days: Days) -> None:
+    with run.home.warehouse.read() as db:
+        missing = changes.missing_inputs(db, step, days)
+    if missing:
+        inputs = "; ".join(
+            f"{name} for {counted(len(waiting), 'day')}, from {waiting[0]}" for name, waiting in missing.items()
+        )
+        raise FreeMindError(
+            f"{step} can't be made before its inputs. Missing or out of date: {inputs}. "
+            f"Materialise it with its upstream assets, or launch the job {PIPELINE}."
+        )
+
+
 def _daily_asset(
     table: Table,
     group: str,
@@ -48,7 +72,7 @@ def _daily_asset(
     @dg.multi_asset(name=table.name, specs=[_spec(table, group)], backfill_policy=ONE_RUN)
     def asset(context: dg.AssetExecutionContext, run: dg.ResourceParam[Run]) -> Iterator[dg.MaterializeResult[None]]:
         with plain_failures(run):
-            step(run, days_of(context, run))
+            step(run, _ready_days(context, run, table.name))
             results = metadata.materialised(context, run, [table], details(run) if details else None)
         yield from results
 
@@ -65,7 +89,7 @@ def first_agents(context: dg.AssetExecutionContext, run: dg.ResourceParam[Run]) 
     selected = {key.to_user_string() for key in context.selected_asset_keys}
     labels = [label for label in FIRST_LABELS if tables.LABEL_TABLES[label].name in selected]
     with plain_failures(run):
-        label_tweets(run, days_of(context, run), labels)
+        label_tweets(run, _ready_days(context, run, min(selected)), labels)
         filled = [tables.LABEL_TABLES[label] for label in labels]
         results = metadata.materialised(context, run, filled, metadata.labelling(run))
     yield from results
@@ -79,23 +103,20 @@ def published_asset(own: Sequence[dg.AssetKey]) -> dg.AssetsDefinition:
         group_name="results",
         kinds={"duckdb"},
         metadata=metadata.column_schema(tables.ENRICHED),
+        # Tweets come every day, and each brings a publication.
+        freshness_policy=dg.FreshnessPolicy.time_window(warn_window=timedelta(hours=26), fail_window=timedelta(days=3)),
     )
     def published(run: dg.ResourceParam[Run]) -> dg.MaterializeResult[None]:
         """`freemind.duckdb`: a copy of every table, checked again as a whole, then renamed into place."""
         with plain_failures(run):
+            with run.home.warehouse.read() as db:
+                # Days that wait don't hold the others up, but with no row at all there is nothing to publish.
+                waiting = [] if counts.status_counts(db) else changes.changed_days(db)
+            _require_inputs(run, PUBLISHED, waiting)
             publish(run)
-            with published_tables.published(run.home) as db:
+            with run.home.warehouse.read() as db:
                 statuses = counts.status_counts(db)
-                preview = counts.preview(db, tables.ENRICHED, sorted(counts.rows_per_day(db, tables.ENRICHED))[-1:])
-        return dg.MaterializeResult(
-            metadata={
-                "path": dg.MetadataValue.path(run.home.published),
-                "dagster/row_count": sum(statuses.values()),
-                "preview": metadata.as_table(preview),
-                **statuses,
-                **metadata.labelling(run),
-            }
-        )
+        return dg.MaterializeResult(metadata=metadata.publication(run.home, statuses) | metadata.labelling(run))
 
     return published
 

@@ -1,86 +1,95 @@
-"""The daily schedule and the inbox sensor. A tick is cut off at 60 s, so the work itself is left to runs."""
+"""The daily schedule and the inbox sensor. A tick is cut off at 60 s, so the work is left to the job `update`."""
 
 import hashlib
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 import dagster as dg
 
-from freemind_dagster.defs import days, jobs
+from freemind_dagster.defs import jobs, updating
+from freemind_dagster.defs.history import pruning, reporting
 from freemind_dagster.defs.instance import fail_dead_runs
 from freemind_dagster.defs.resources import ReadSettings
+from freemind_dagster.domain.progress import duration
 from freemind_dagster.domain.tweet import DAY_ZONE
 from freemind_dagster.pipeline.lifecycle import changed_days, importing, inbox, recovery
-from freemind_dagster.pipeline.lifecycle.changed_days import note_changes
 from freemind_dagster.storage.home import Home, HomeBusy
 
-
-def _changed_days_request(
-    instance: dg.DagsterInstance, backlog: changed_days.Backlog, run_key: str | None = None, job_name: str | None = None
-) -> dg.RunRequest:
-    return dg.RunRequest(
-        run_key,
-        job_name=job_name,
-        tags=days.range_tags(instance, backlog.changed_days),
-        run_config={"resources": {"run": {"config": {"only_changed": True}}}},
-    )
+# After a failure the wait is a minute, and doubles each time up to an hour.
+_FIRST_WAIT, _LONGEST_WAIT, _DOUBLINGS = 60, 3600, 6
 
 
-def daily_schedule(pipeline: Any, read_settings: ReadSettings) -> dg.ScheduleDefinition:
+def daily_schedule(update: Any, read_settings: ReadSettings) -> dg.ScheduleDefinition:
     @dg.schedule(
         name="daily_schedule",
-        job=pipeline,
+        job=update,
         cron_schedule="0 6 * * *",
         execution_timezone=DAY_ZONE.key,
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
     def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Each morning, materialise every day that has changed."""
+        """Each morning, import the inbox, erase what is past `retention_days`, and materialise every changed day."""
         settings = read_settings()
         home = Home(settings.home)
-        if home.warehouse.is_current():
-            with suppress(HomeBusy), home.lock(context.log.info, wait=False):  # whoever holds it has done the same
-                note_changes(home, settings)
-        backlog = changed_days.backlog(home)
-        days.register(context.instance, backlog.known_days)
-        if not backlog.changed_days:
-            return dg.SkipReason("No day has changed.")
-        return _changed_days_request(context.instance, backlog)
+        if home.is_busy() or inbox.new_files(home, importing.read_options(settings)) or recovery.is_behind(home):
+            return dg.RunRequest()
+        if home.exists():
+            with suppress(HomeBusy), home.lock(context.log.info, wait=False):
+                changed_days.note_changes(home, settings)
+                reporting.catch_up(context.instance, home, context.log.warning)
+                pruning.prune(context.instance, settings.history_days)
+            if changed_days.backlog(home).has_work:
+                return dg.RunRequest()
+        return dg.SkipReason("No day has changed.")
 
     return tick
 
 
-def inbox_sensor(launched: Sequence[Any], read_settings: ReadSettings) -> dg.SensorDefinition:
+def inbox_sensor(update: Any, read_settings: ReadSettings) -> dg.SensorDefinition:
     @dg.sensor(
         name="inbox_sensor",
-        jobs=launched,
+        jobs=[update],
         minimum_interval_seconds=15,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def tick(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Register every known day, have the inbox's new files imported, then have their days materialised."""
+        """Keep the partitions true. Launch `update` for new files, for imported days, and again after a failure."""
         settings, instance = read_settings(), context.instance
         home = Home(settings.home)
         fail_dead_runs(instance)
-        # Read before the backlog, which then holds all that this import brought.
-        last_import = next(iter(instance.get_runs(dg.RunsFilter(job_name=jobs.IMPORT), limit=1)), None)
+        updates = instance.get_run_records(dg.RunsFilter(job_name=updating.UPDATE), limit=_DOUBLINGS + 1)
+        if home.is_busy() or (updates and not updates[0].dagster_run.is_finished):
+            return dg.SkipReason("A run is under way.")
         backlog = changed_days.backlog(home)
-        days.register(instance, backlog.known_days)
-        if last_import and not last_import.is_finished:
-            return dg.SkipReason("An import is under way.")
-        if last_import and context.cursor != last_import.run_id:
-            context.update_cursor(last_import.run_id)
-            if backlog.changed_days:
-                return _changed_days_request(instance, backlog, last_import.run_id, jobs.PIPELINE)
-            if backlog.unpublished:
-                return dg.RunRequest(last_import.run_id, job_name=jobs.PUBLISH)
+        if home.warehouse.is_current() and reporting.is_behind(instance, backlog):
+            with suppress(HomeBusy), home.lock(context.log.info, wait=False):
+                reporting.catch_up(instance, home, context.log.warning)
         files = inbox.settled(inbox.new_files(home, importing.read_options(settings)))
-        if not files and not recovery.is_behind(home):
-            return dg.SkipReason(f"No new file in {home.inbox}.")
-        # An import that fails is tried again once an hour, not at every tick.
-        attempt = repr((list(files.values()), time.time() // 3600))
-        return dg.RunRequest(hashlib.sha256(attempt.encode()).hexdigest(), job_name=jobs.IMPORT)
+        offered = hashlib.sha256(repr(list(files.values())).encode()).hexdigest()
+        if not files or offered == context.cursor:
+            latest = instance.get_run_records(dg.RunsFilter(job_name=jobs.PIPELINE), limit=1)
+            failures = _failures(updates) or _failures(latest)
+            unfinished = backlog.has_work and (failures or changed_days.imported_since_last_run(home))
+            if not (files or unfinished or recovery.is_behind(home)):
+                return dg.SkipReason(f"No new file in {home.inbox}.")
+            if (wait := _next_try(failures) - time.time()) > 0:
+                return dg.SkipReason(f"The last run failed. It is tried again in {duration(wait)}.")
+        context.update_cursor(offered)
+        return dg.RunRequest(job_name=updating.UPDATE)
 
     return tick
+
+
+def _failures(newest_first: Sequence[dg.RunRecord]) -> list[dg.RunRecord]:
+    """Those since the last run that went well, or that a person cancelled."""
+    return list(takewhile(lambda record: record.dagster_run.is_failure, newest_first))
+
+
+def _next_try(failures: Sequence[dg.RunRecord]) -> float:
+    if not failures:
+        return 0
+    ended = failures[0].end_time or failures[0].update_timestamp.timestamp()
+    return float(ended + min(_FIRST_WAIT * 2 ** (len(failures) - 1), _LONGEST_WAIT))

@@ -6,7 +6,7 @@ from typing import Any
 
 import dagster as dg
 
-from freemind_dagster.defs import automation, debates, jobs, own_assets
+from freemind_dagster.defs import automation, debates, jobs, own_assets, updating
 from freemind_dagster.defs.assets import DAILY_ASSETS, published_asset
 from freemind_dagster.defs.checks import CHECKS
 from freemind_dagster.defs.resources import ReadSettings, Starter, duckdb_resource, run_resource
@@ -25,19 +25,17 @@ def build(
     ours = {"run": run_resource(starter), "duckdb": duckdb_resource}
     if taken := sorted(ours.keys() & resources.keys()):
         raise InputError(f"The resource {taken[0]!r} is FreeMind's. Give yours another key.")
-    pipeline, publish, importing = (
-        jobs.pipeline_job(own.keys, own.fingerprint),
-        jobs.publish_job(),
-        jobs.import_job(starter),
-    )
-    return Definitions(
+    pipeline, publish = jobs.pipeline_job(own.keys, own.fingerprint), jobs.publish_job()
+    importing, update = updating.import_job(starter), updating.update_job(starter, lambda: defs)
+    defs = Definitions(
         assets=[*DAILY_ASSETS, published_asset(own.before_publishing), debates.asset(read_settings), *own.assets],
         asset_checks=[*CHECKS, *own.checks],
-        jobs=[pipeline, publish, importing, debates.JOB],
-        schedules=[automation.daily_schedule(pipeline, read_settings), debates.schedule(read_settings)],
-        sensors=[automation.inbox_sensor([importing, pipeline, publish], read_settings)],
+        jobs=[pipeline, publish, importing, update, debates.JOB],
+        schedules=[automation.daily_schedule(update, read_settings), debates.schedule(read_settings)],
+        sensors=[automation.inbox_sensor(update, read_settings)],
         resources={**own.resources, **resources, **ours},
     )
+    return defs
 
 
 @cache

@@ -1,14 +1,20 @@
-"""Asset checks: blocking ones for schemas and invariants, and one for each of the checker's rules."""
+"""Asset checks: blocking ones for schemas and invariants, one for each of the checker's rules, and the inbox's."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping
 from datetime import date
 
 import dagster as dg
 
 from freemind_dagster.defs import expectations
+from freemind_dagster.defs.days import DAYS
+from freemind_dagster.defs.history import day_results
+from freemind_dagster.defs.history.day_results import Result
 from freemind_dagster.defs.metadata import as_table
 from freemind_dagster.defs.resources import days_of, plain_failures
+from freemind_dagster.domain.flow import PUBLISHED
 from freemind_dagster.domain.rules import Rule
+from freemind_dagster.pipeline.lifecycle import importing, inbox
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage.queries import counts
 from freemind_dagster.storage.warehouse import changes, invariants
@@ -17,86 +23,131 @@ from freemind_dagster.storage.warehouse.invariants import Invariant
 from freemind_dagster.storage.warehouse.schema import Table
 from freemind_dagster.storage.warehouse.tables import CHECKED, TABLES
 
+# A check's result for the whole run, and for each of its days.
+_Outcome = tuple[dg.AssetCheckResult, dict[date, Result]]
+
+
+def _daily(table: Table, name: str, description: str, *, blocking: bool) -> dg.AssetCheckSpec:
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return dg.AssetCheckSpec(
+            name, asset=table.name, description=description, blocking=blocking, partitions_def=DAYS
+        )
+
+
+_BLOCKING = [(held, _daily(held.table, held.name, held.description, blocking=True)) for held in invariants.BLOCKING]
+_RULES = {rule: _daily(CHECKED, rule.name, rule.description, blocking=False) for rule in Rule}
+DAILY_BLOCKING = [spec for _, spec in _BLOCKING]
+
 
 def _days(context: dg.AssetCheckExecutionContext, run: Run) -> list[date]:
-    """The run's days. A check launched alone has no partitions, and looks at every day."""
+    """The run's days. A check launched with no partitions looks at every day."""
     if context.has_partition_key or context.has_partition_key_range:
         return days_of(context, run)
     with run.home.warehouse.read() as db:
         return changes.known_days(db)
 
 
-def _blocking_checks(table: Table, held: list[Invariant]) -> dg.AssetChecksDefinition:
-    """A table's checks are one step: each step costs Dagster more than a check does."""
-    specs = [dg.AssetCheckSpec(i.name, asset=table.name, description=i.description, blocking=True) for i in held]
+def _reported(
+    context: dg.AssetCheckExecutionContext, outcomes: Mapping[dg.AssetCheckKey, _Outcome]
+) -> Iterator[dg.AssetCheckResult]:
+    if not context.has_partition_key:
+        specs = [spec for spec in context.check_specs if spec.key in outcomes]
+        day_results.store(context.instance, context.run.run_id, [(spec, outcomes[spec.key][1]) for spec in specs])
+    return (result for result, _ in outcomes.values())
 
-    @dg.multi_asset_check(name=f"{table.name}_checks", specs=specs, can_subset=True)
+
+def _blocking_checks(table: Table) -> dg.AssetChecksDefinition:
+    """A table's checks are one step: each step costs Dagster more than a check does."""
+    ours = [(held, spec) for held, spec in _BLOCKING if held.table is table]
+
+    @dg.multi_asset_check(name=f"{table.name}_checks", specs=[spec for _, spec in ours], can_subset=True)
     def checks(context: dg.AssetCheckExecutionContext, run: dg.ResourceParam[Run]) -> Iterator[dg.AssetCheckResult]:
-        selected = {key.name for key in context.selected_asset_check_keys}
+        selected = {spec.key: held for held, spec in ours if spec.key in context.selected_asset_check_keys}
         with plain_failures(run):
             days = _days(context, run)
             with run.home.warehouse.read() as db:
-                results = [_hold(db, invariant, days) for invariant in held if invariant.name in selected]
-        yield from results
+                outcomes = {key: _hold(db, held, days, by_hand=not run.only_changed) for key, held in selected.items()}
+        yield from _reported(context, outcomes)
 
     return checks
 
 
-def _hold(db: Db, invariant: Invariant, days: list[date]) -> dg.AssetCheckResult:
+def _hold(db: Db, invariant: Invariant, days: list[date], *, by_hand: bool) -> _Outcome:
+    """A schema's suite says the same as its SQL, and takes seconds to load: it runs to name a fault, or by hand."""
     table = invariant.table
-    by_suite = invariant.name == invariants.SCHEMA
-    unmet = expectations.unmet(db, table, days) if by_suite else []
     intact = invariants.has_declared_columns(db, table)  # if not, no query on its rows can be trusted to run
-    look_at_rows = intact and (bool(unmet) or not by_suite)
-    offenders, samples = invariants.breach(db, invariant, days) if look_at_rows else invariants.Breach(0, [])
-    details = {"unmet_expectations": unmet} if by_suite else {}
-    return dg.AssetCheckResult(
+    offenders, samples = invariants.breach(db, invariant, days) if intact else invariants.Breach(0, [])
+    unmet, details = [], {}
+    if invariant.name == invariants.SCHEMA:
+        unmet = expectations.unmet(db, table, days) if by_hand or offenders or not intact else []
+        details = {"unmet_expectations": unmet}
+    passed = intact and not unmet and not offenders
+    result = dg.AssetCheckResult(
         asset_key=table.name,
         check_name=invariant.name,
-        passed=intact and not unmet and not offenders,
+        passed=passed,
         metadata={"days": len(days), "offending_rows": offenders, "samples": as_table(samples), **details},
     )
+    at_fault = invariants.offenders_per_day(db, invariant, days) if offenders else {}
+    others = Result(passed or bool(at_fault))
+    return result, dict.fromkeys(days, others) | {
+        day: Result(False, (("offending_rows", rows),)) for day, rows in at_fault.items()
+    }
 
 
-@dg.multi_asset_check(
-    specs=[dg.AssetCheckSpec(rule.name, asset=CHECKED.name, description=rule.description) for rule in Rule],
-    can_subset=True,
-)
+@dg.multi_asset_check(specs=list(_RULES.values()), can_subset=True)
 def checker_rules(context: dg.AssetCheckExecutionContext, run: dg.ResourceParam[Run]) -> Iterator[dg.AssetCheckResult]:
     """How often each rule fired. One that flags tweets fails, as a warning, above the `warn_rate` setting."""
-    selected = [Rule[key.name] for key in sorted(context.selected_asset_check_keys)]
+    selected = {spec.key: rule for rule, spec in _RULES.items() if spec.key in context.selected_asset_check_keys}
     with plain_failures(run):
         days = _days(context, run)
         with run.home.warehouse.read() as db:
-            checked, fired = counts.rule_counts(db, days)
-            samples = {rule: counts.rule_samples(db, rule.name, days) for rule in selected if rule.name in fired}
-            uncorrected = {
-                rule: invariants.breach(db, invariants.CORRECTED[rule], days).rows
-                for rule in selected
-                if rule.flag == "ok"
+            checked, fired = counts.rows_per_day(db, CHECKED, days), counts.rules_per_day(db, days)
+            outcomes = {
+                key: _rate(db, rule, {day: checked.get(day, 0) for day in days}, fired.get(rule.name, {}), run)
+                for key, rule in selected.items()
             }
-    for rule in selected:
-        count = fired.get(rule.name, 0)
-        rate = count / checked if checked else 0.0
-        yield dg.AssetCheckResult(
-            asset_key=CHECKED.name,
-            check_name=rule.name,
-            passed=not uncorrected[rule] if rule in uncorrected else rate <= run.settings.warn_rate,
-            severity=dg.AssetCheckSeverity.WARN,
-            metadata={
-                "fired": count,
-                "tweets": checked,
-                "rate": round(rate, 4),
-                "samples": as_table(samples.get(rule, [])),
-            },
+    yield from _reported(context, outcomes)
+
+
+def _rate(db: Db, rule: Rule, checked: dict[date, int], fired: dict[date, int], run: Run) -> _Outcome:
+    """A rule that raises no flag fails only if a tweet escaped its correction."""
+    days, corrects = list(checked), rule in invariants.CORRECTED
+    uncorrected = invariants.offenders_per_day(db, invariants.CORRECTED[rule], days) if corrects else {}
+
+    def passes(count: int, tweets: int, *, escaped: bool) -> bool:
+        return not escaped if corrects else not count or count / tweets <= run.settings.warn_rate
+
+    count, tweets = sum(fired.values()), sum(checked.values())
+    result = dg.AssetCheckResult(
+        asset_key=CHECKED.name,
+        check_name=rule.name,
+        passed=passes(count, tweets, escaped=bool(uncorrected)),
+        severity=dg.AssetCheckSeverity.WARN,
+        metadata={
+            "fired": count,
+            "tweets": tweets,
+            "rate": round(count / tweets, 4) if tweets else 0.0,
+            "samples": as_table(counts.rule_samples(db, rule.name, days) if count else []),
+        },
+    )
+    return result, {
+        day: Result(
+            passes(fired.get(day, 0), checked[day], escaped=day in uncorrected), (("fired", fired.get(day, 0)),)
         )
+        for day in days
+    }
+
+
+@dg.asset_check(asset=PUBLISHED)
+def inbox_read(run: dg.ResourceParam[Run]) -> dg.AssetCheckResult:
+    """No file in the inbox was refused."""
+    refused = inbox.refused(run.home, importing.read_options(run.settings))
+    return dg.AssetCheckResult(passed=not refused, description="\n".join(refused.values()) or None)
 
 
 CHECKS = [
-    *(
-        _blocking_checks(table, held)
-        for table in TABLES.values()
-        if (held := [invariant for invariant in invariants.BLOCKING if invariant.table is table])
-    ),
+    *(_blocking_checks(table) for table in TABLES.values() if any(held.table is table for held, _ in _BLOCKING)),
     checker_rules,
+    inbox_read,
 ]

@@ -1,6 +1,5 @@
 """Dagster as the lifecycle's engine. Importing Dagster takes seconds, so a run with nothing to do doesn't."""
 
-import shutil
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,9 +17,10 @@ if TYPE_CHECKING:
 class DagsterEngine(Engine):
     """Launches the job in this process, on the home's instance, so that it shows in the UI."""
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(steps=())
-        self._settings = settings
+    def __init__(self, settings: Settings, *, quick: bool = False) -> None:
+        """If `quick`, and the user has no assets of their own, the steps are called directly. Dagster is told later."""
+        super().__init__()
+        self._settings, self._directly = settings, quick and not settings.definitions
 
     @cached_property
     def _defs(self) -> "dg.Definitions":
@@ -36,16 +36,16 @@ class DagsterEngine(Engine):
         return self._defs.resolve_job_def(PIPELINE).tags.get(OWN_ASSETS_TAG, "")
 
     def materialise(self, run: Run, known: Days, days: Days) -> None:
+        if self._directly:
+            return super().materialise(run, known, days)
         run.say(f"Starting Dagster for {counted(len(days), 'changed day')}")
+        from freemind_dagster.defs.instance import open_instance
         from freemind_dagster.defs.launch import launch
 
-        launch(self._defs, run, known, days)
+        with open_instance(run.home) as instance:
+            return launch(instance, self._defs.resolve_job_def, run, days)
 
     def erase_history(self, home: Home) -> None:
-        """Previews and samples quote tweets, and so may what the user's assets stored."""
-        from freemind_dagster.defs.instance import wipe_users_storage
+        from freemind_dagster.defs.history.scrubbing import erase_history
 
-        with home.own_dagster():
-            for folder in ("history", "storage"):
-                shutil.rmtree(home.dagster / folder, ignore_errors=True)
-            wipe_users_storage(home)
+        erase_history(home)

@@ -10,10 +10,13 @@ from itertools import groupby
 from typing import Any, Self
 
 import sqlalchemy
-from dagster import DagsterEventType, EventLogEntry
+from dagster import DagsterEventType, EventLogEntry, serialize_value
 from dagster._core.storage.event_log import SqliteEventLogStorage
-from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, SqlEventLogStorageTable
 from dagster._serdes import ConfigurableClassData
+from dagster_shared.record import replace
+
+from freemind_dagster.defs.history.entries import entry
 
 _OPEN_SHARDS = 8  # there is one shard per run, and the UI may visit them all
 _BUSY_SECONDS = 60
@@ -41,8 +44,7 @@ class PooledEventLog(SqliteEventLogStorage):
             engine = sqlalchemy.create_engine(
                 self.conn_string_for_shard(shard), connect_args={"timeout": _BUSY_SECONDS}
             )
-            # In WAL mode this can lose the last events to a power cut, but never damages the file.
-            sqlalchemy.event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA synchronous = NORMAL"))
+            sqlalchemy.event.listen(engine, "connect", _set_up)
             self._initdb(engine)
             self._engines[shard] = engine
             if len(self._engines) > _OPEN_SHARDS:
@@ -59,10 +61,12 @@ class PooledEventLog(SqliteEventLogStorage):
 
     def _store_partition_events(self, events: list[EventLogEntry]) -> None:
         """What `store_event` does for each, with one transaction a shard and one update an asset."""
+        events = _in_date_order(events)
         rows = [self._event_to_row(event) for event in events]
         insert = SqlEventLogStorageTable.insert()
-        with self.run_connection(events[0].run_id) as connection:
-            connection.execute(insert, rows)
+        if events[0].run_id:
+            with self.run_connection(events[0].run_id) as connection:
+                connection.execute(insert, rows)
         with self.index_transaction() as connection:
             numbered = insert.returning(SqlEventLogStorageTable.c.id, sort_by_parameter_order=True)
             ids = list(connection.scalars(numbered, rows))
@@ -70,6 +74,28 @@ class PooledEventLog(SqliteEventLogStorage):
             latest = {(row["asset_key"], row["dagster_event_type"]): at for at, row in enumerate(rows)}
             for at in sorted(latest.values()):
                 self._store_asset_event(connection, events[at], ids[at])
+
+    def _store_asset_check_evaluation_planned(self, event: EventLogEntry, event_id: int | None) -> None:
+        """The stock class repeats the whole list of days in each day's row, all in one statement."""
+        planned = event.get_dagster_event().asset_check_planned_data
+        keys = sorted(planned.partitions_subset.get_partition_keys()) if planned.partitions_subset else [None]
+        row = {
+            "asset_key": planned.asset_key.to_string(),
+            "check_name": planned.check_name,
+            "run_id": event.run_id,
+            "execution_status": "PLANNED",
+            "evaluation_event": serialize_value(
+                entry(
+                    DagsterEventType.ASSET_CHECK_EVALUATION_PLANNED,
+                    replace(planned, partitions_subset=None),
+                    event.run_id,
+                )
+            ),
+            "evaluation_event_timestamp": self._event_insert_timestamp(event),  # type: ignore[no-untyped-call]
+            "evaluation_event_storage_id": event_id,
+        }
+        with self.index_connection() as connection:
+            connection.execute(AssetCheckExecutionsTable.insert(), [row | {"partition": key} for key in keys])
 
     def has_table(self, table_name: str) -> bool:
         if table_name not in self._tables and super().has_table(table_name):
@@ -93,3 +119,17 @@ class PooledEventLog(SqliteEventLogStorage):
         with self._db_lock:
             while self._engines:
                 self._engines.popitem()[1].dispose()
+
+
+def _set_up(db: Any, _: object) -> None:
+    # For a new file. An event is a little over 2 kB, and would leave half of each usual page empty.
+    db.execute("PRAGMA page_size = 1024")
+    # In WAL mode this can lose the last events to a power cut, but never damages the file.
+    db.execute("PRAGMA synchronous = NORMAL")
+
+
+def _in_date_order(events: list[EventLogEntry]) -> list[EventLogEntry]:
+    """Dagster hands a range's days over in a set's order, and shows the last one stored as the latest."""
+    times = sorted(event.timestamp for event in events)
+    ordered = sorted(events, key=lambda event: event.get_dagster_event().partition or "")
+    return [event._replace(timestamp=at) for event, at in zip(ordered, times, strict=True)]

@@ -49,16 +49,9 @@ def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
         raise
 
 
-def wipe_users_storage(home: Home) -> None:
-    """The history of runs, wherever the user's own settings keep it."""
-    if _is_users(home):
-        with open_instance(home) as instance:
-            instance.wipe()
-
-
 def _open(home: Home) -> dg.DagsterInstance:
     # Dagster hands events over in batches only when this is set. The UI's processes inherit it.
-    os.environ.setdefault("DAGSTER_EVENT_BATCH_SIZE", "1000")
+    os.environ.setdefault("DAGSTER_EVENT_BATCH_SIZE", "20000")
     home.dagster.mkdir(parents=True, exist_ok=True)
     # Two processes that create Dagster's databases at once trip over each other.
     with FileLock(home.state / "dagster.lock"):
@@ -98,6 +91,10 @@ event_log_storage:
   class: {PooledEventLog.__name__}
   config:
     base_dir: {json.dumps(str(folder / "history" / "runs"), ensure_ascii=False)}
+# The sensor ticks 5,760 times a day.
+retention:
+  sensor:
+    purge_after_days: {{skipped: 1, success: 30, failure: 30}}
 # Capturing the console takes two more processes a run, and progress is in the event log already.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager

@@ -1,13 +1,15 @@
 """One execution of the pipeline's job, and the cause of its failure in plain words."""
 
 import warnings
+from collections.abc import Callable
 
 import dagster as dg
 
 from freemind_dagster.defs import days as partitions
-from freemind_dagster.defs import jobs
-from freemind_dagster.defs.checks import CHECKS
-from freemind_dagster.defs.instance import PROCESS_TAG, fail_dead_runs, open_instance, this_process
+from freemind_dagster.defs.checks import CHECKS, inbox_read
+from freemind_dagster.defs.history import pruning, reporting
+from freemind_dagster.defs.instance import PROCESS_TAG, fail_dead_runs, this_process
+from freemind_dagster.defs.jobs import PIPELINE, PUBLISH
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.pipeline.run import Run
@@ -21,18 +23,22 @@ _OUR_CHECKS = {key for checks in CHECKS for key in checks.check_keys}
 warnings.filterwarnings("ignore", "coroutine 'BaseEventLoop.shutdown_asyncgens'", RuntimeWarning, "dagster")
 
 
-def launch(defs: dg.Definitions, run: Run, known: Days, days: Days) -> None:
+def launch(instance: dg.DagsterInstance, job_named: Callable[[str], dg.JobDefinition], run: Run, days: Days) -> None:
     """Materialise `days` and publish; with no day, only publish. The caller holds the home's lock."""
-    with open_instance(run.home) as instance:
-        fail_dead_runs(instance)
-        partitions.register(instance, known)
-        partitions.unregister_others(instance, known)
-        tags = {PROCESS_TAG: this_process(), "freemind/run_id": run.run_id, "freemind/relabel": str(run.relabel)}
-        result = defs.resolve_job_def(jobs.PIPELINE if days else jobs.PUBLISH).execute_in_process(
-            run_config=None if defs.loggers else _QUIET,
+    fail_dead_runs(instance)
+    reporting.catch_up(instance, run.home, run.say)
+    pruning.prune(instance, run.settings.history_days)
+    run.in_dagster = True
+    job = job_named(PIPELINE if days else PUBLISH)
+    tags = {PROCESS_TAG: this_process(), "freemind/run_id": run.run_id, "freemind/relabel": str(run.relabel)}
+    if days:
+        tags |= partitions.tags_for(days) | {"freemind/days": str(len(days))}
+    with partitions.only(partitions.keys_of(days)):
+        result = job.execute_in_process(
+            run_config=_QUIET if "console" in job.loggers else None,
             instance=instance,
             resources={"run": run},
-            tags=tags | (partitions.range_tags(instance, days) if days else {}),
+            tags=tags,
             run_id=run.dagster_run_id,
             raise_on_error=False,
         )
@@ -53,6 +59,8 @@ def _name(check: dg.AssetCheckEvaluation) -> str:
 
 
 def _warning(check: dg.AssetCheckEvaluation) -> str:
+    if check.asset_check_key in inbox_read.check_keys:
+        return "the inbox holds a file that was refused. `freemind status` says why."
     if check.asset_check_key in _OUR_CHECKS:
         return f"{check.check_name} fired on {check.metadata['rate'].value:.0%} of this run's tweets."
     return f"a check failed ({_name(check)})."

@@ -9,12 +9,14 @@ import dagster as dg
 from dagster_duckdb import DuckDBResource
 
 from freemind_dagster.defs import days
+from freemind_dagster.defs.history.scrubbing import erase_history
 from freemind_dagster.defs.instance import PROCESS_TAG, this_process
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.pipeline.lifecycle import running
 from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.settings import Settings
+from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.warehouse.connection import CONFIG, Db
 from freemind_dagster.storage.warehouse.wide_rows import make_room
 
@@ -49,11 +51,14 @@ class Starter(Engine):
     def own_assets(self) -> str:
         return self._own_assets
 
+    def erase_history(self, home: Home) -> None:
+        erase_history(home)
+
     @contextmanager
     def started(self, instance: dg.DagsterInstance, run_id: str, say: Callable[[str], None]) -> Iterator[Run]:
         instance.add_run_tags(run_id, {PROCESS_TAG: this_process()})
         with running.started(self.read_settings(), self, say) as run:
-            run.dagster_run_id = run_id
+            run.dagster_run_id, run.in_dagster = run_id, True
             yield run
 
 

@@ -40,6 +40,7 @@ class Run:
     dagster_run_id: str = field(default_factory=lambda: str(uuid.uuid4()))
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     tally: Counter[str] = field(default_factory=Counter)
+    in_dagster: bool = False
     published: bool = False
     failure: Exception | None = None
 

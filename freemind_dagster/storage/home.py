@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -111,6 +111,17 @@ class Home:
             finally:
                 shutil.rmtree(self.scratch, ignore_errors=True)
                 lock.release()
+
+    def is_busy(self) -> bool:
+        """Whether somebody holds the lock."""
+        if not self.state.is_dir():
+            return False
+        try:
+            with self._disk_errors(), suppress(Timeout), FileLock(self.state / "run.lock", blocking=False):
+                return False
+        except FreeMindError:  # who may only read the home can't tell
+            return False
+        return True
 
     @contextmanager
     def own_dagster(self) -> Iterator[None]:

@@ -11,6 +11,8 @@ from tests.support.labellers import ScriptedLabeller
 
 pytestmark = pytest.mark.slow
 
+DAYS = ["2024-03-04", "2024-03-05", "2024-03-07"]
+
 
 def test_the_definitions_load_and_follow_the_flow():
     dg.Definitions.validate_loadable(defs)
@@ -24,18 +26,22 @@ def test_the_definitions_load_and_follow_the_flow():
     assert specs["raw_tweets"].partitions_def is days.DAYS
 
 
-def test_every_asset_reports_its_rows_and_a_preview(home):
+def test_every_asset_reports_each_days_own_rows_and_a_preview(home):
     home.add(THREAD)
     result = execute(home)
     assert materialised(result) == set(UPSTREAM)
-    latest = {
-        event.asset_key.to_user_string(): event.materialization.metadata
+    events = {
+        (event.asset_key.to_user_string(), event.partition): event.materialization.metadata
         for event in result.get_asset_materialization_events()
     }
+    latest = {name: metadata for (name, day), metadata in events.items() if day == DAYS[-1]}
     for name in set(UPSTREAM) & set(TABLES):
-        rows = home.value(f"SELECT count(*) FROM {name}")
-        assert latest[name]["dagster/row_count"].value == rows
-        assert len(latest[name]["preview"].records) == rows
+        per_day = {str(row["day"]): row["n"] for row in home.rows(f"SELECT day, count(*) n FROM {name} GROUP BY 1")}
+        for day in DAYS:
+            assert events[name, day]["dagster/partition_row_count"].value == per_day.get(day, 0)
+            assert "dagster/row_count" not in events[name, day]
+        assert len(latest[name]["preview"].records) == per_day.get(DAYS[-1], 0)
+    assert events["published", None]["dagster/row_count"].value == 4
     stats = latest["daily_stats"]
     assert "data:image/png;base64,iVBOR" in stats["plot"].value
     assert (stats["reply_share"].value, stats["busiest_day"].value) == (0.25, "2024-03-05")
@@ -57,19 +63,34 @@ def test_one_agent_can_be_relabelled_alone_and_its_day_then_waits_for_the_rest(h
     config = {"resources": {"run": {"config": {"relabel": True}}}}
     result = execute(home, day="2024-03-04", assets={dg.AssetKey("labels_sentiment")}, run_config=config)
     assert materialised(result) == {"labels_sentiment"}
+    (event,) = result.get_asset_materialization_events()
+    assert "Not in freemind.duckdb yet" in event.materialization.metadata["unpublished"].value
     assert home.changed_days() == ["2024-03-04"]
     home.load()
     assert home.tweets()["101"]["llm_model"].startswith("local")
     assert home.value("SELECT llm_model FROM labels_utile WHERE id = '101'") == "scripted"
 
 
-def test_a_step_run_ahead_of_its_inputs_clears_no_day(home):
+@pytest.mark.parametrize(
+    ("asset", "step", "missing"),
+    [
+        ("tweets_enriched", "tweets_enriched", "checked_labels for 3 days, from 2024-03-04"),
+        ("labels_sentiment", "first_agents", "tweet_context for 3 days"),
+        ("published", "published", "tweets_enriched for 3 days"),
+    ],
+)
+def test_an_asset_ahead_of_its_inputs_fails_and_names_them(home, asset, step, missing):
     home.add(THREAD)
-    assert execute(home, assets={dg.AssetKey("tweets_enriched"), dg.AssetKey("published")}, checks=set()).success
-    assert len(home.changed_days()) == 3
+    result = execute(home, assets={dg.AssetKey(asset)}, checks=set())
+    assert missing in result.failure_data_for_node(step).error.message
+    assert (materialised(result), home.changed_days(), home.home.published.exists()) == (set(), DAYS, False)
 
 
-@pytest.mark.parametrize("keys", [[], ["yesterday"]])
+def test_the_published_asset_has_a_freshness_policy():
+    assert defs.resolve_assets_def("published").get_asset_spec().freshness_policy.fail_window.days == 3
+
+
+@pytest.mark.parametrize("keys", [[], ["yesterday"], ["20240304"]])
 def test_a_range_without_real_days_fails(keys):
     with pytest.raises(dg.Failure):
         days.parse(keys)

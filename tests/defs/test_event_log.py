@@ -1,5 +1,7 @@
 """The event log overrides private parts of Dagster's, so it is held to what the stock one stores."""
 
+from collections import Counter
+
 import dagster as dg
 import pytest
 
@@ -28,10 +30,11 @@ def what_is_stored(instance):
     entry = instance.get_asset_records([letters.key])[0].asset_entry
     (check,) = instance.event_log_storage.get_asset_check_execution_history(next(iter(letters.check_keys)), limit=5)
     return {
-        "events": [
+        "kinds": [log.dagster_event_type for log in instance.all_logs(run_id)],
+        "events": Counter(
             (log.dagster_event_type, log.dagster_event and log.dagster_event.partition)
             for log in instance.all_logs(run_id)
-        ],
+        ),
         "partitions": sorted(record.partition_key for record in records),
         "latest": entry.last_materialization_record.storage_id == records[-1].storage_id,
         "last_run": entry.last_run_id == run_id,

@@ -4,6 +4,7 @@ import os
 from unittest import mock
 
 import dagster as dg
+from dagster._core.storage.partition_status_cache import get_and_update_asset_status_cache_value
 
 from freemind_dagster.definitions import defs
 from freemind_dagster.defs import days
@@ -22,9 +23,9 @@ def execute(home, job="freemind_pipeline", *, day=None, assets=None, checks=None
         definition = definition.get_subset(asset_selection=assets, asset_check_selection=checks)
     with in_home(home), open_instance(home.home) as instance:
         known = changed_days.backlog(home.home).known_days
-        days.register(instance, known)
+        days.register(instance, known, print)
         if job == "freemind_pipeline" and not day:
-            options.setdefault("tags", days.range_tags(instance, known))
+            options.setdefault("tags", days.tags_for(known))
         return definition.execute_in_process(instance=instance, partition_key=day, raise_on_error=False, **options)
 
 
@@ -32,6 +33,27 @@ def tick(instance, defs=defs):
     """Left open, the context would put back a closed instance as Dagster's current one when it is collected."""
     with dg.build_schedule_context(instance, repository_def=defs.get_repository_def()) as context:
         return defs.resolve_schedule_def("daily_schedule").evaluate_tick(context)
+
+
+def sense(instance, cursor=None, defs=defs):
+    with dg.build_sensor_context(instance, cursor=cursor, definitions=defs) as context:
+        return defs.resolve_sensor_def("inbox_sensor").evaluate_tick(context)
+
+
+def colours(instance, asset):
+    """Each partition that has a status, as the UI works it out."""
+    cache = get_and_update_asset_status_cache_value(instance, dg.AssetKey(asset), days.DAYS)
+    green, red = (
+        subset(days.DAYS).get_partition_keys()
+        for subset in (cache.deserialize_materialized_partition_subsets, cache.deserialize_failed_partition_subsets)
+    )
+    return dict.fromkeys(green, "green") | dict.fromkeys(red, "red")
+
+
+def check_results(instance, asset, name):
+    """The latest result of a check on each day."""
+    found = instance.event_log_storage.get_asset_check_partition_info([dg.AssetCheckKey(dg.AssetKey(asset), name)])
+    return {one.partition_key: one.latest_execution_status.value for one in found if one.partition_key}
 
 
 def materialised(result):

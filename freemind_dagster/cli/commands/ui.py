@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -11,9 +12,9 @@ from freemind_dagster.cli.options import RUNNING, as_variables, with_settings
 from freemind_dagster.cli.output import say
 from freemind_dagster.cli.servers import require_free_port, serve
 from freemind_dagster.defs.engine import DagsterEngine
-from freemind_dagster.pipeline.lifecycle import changed_days, running
+from freemind_dagster.pipeline.lifecycle import running
 from freemind_dagster.settings import Settings
-from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.home import Home, HomeBusy
 from freemind_dagster.storage.journal import forgotten
 
 
@@ -45,11 +46,11 @@ def ui(
 
 def _prepare(home: Home, settings: Settings) -> Path:
     """Create the instance and its partitions, and return a workspace file: a wheel has none."""
-    from freemind_dagster.defs import days
+    from freemind_dagster.defs.history import reporting
     from freemind_dagster.defs.instance import open_instance
 
-    with open_instance(home) as instance:
-        days.register(instance, changed_days.backlog(home).known_days)
+    with open_instance(home) as instance, suppress(HomeBusy), home.lock(say, wait=False):
+        reporting.catch_up(instance, home, say)
     workspace = home.dagster / "workspace.yaml"
     location = {"module_name": "freemind_dagster.definitions", "location_name": "freemind"}
     if settings.definitions:

@@ -9,7 +9,7 @@ from freemind_dagster.domain import flags
 from freemind_dagster.domain.brief import digest
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
-from freemind_dagster.storage.journal import brief_records, reviews
+from freemind_dagster.storage.journal import brief_records, imports, reviews, runs
 from freemind_dagster.storage.warehouse import changes, journal_copies, meta, publishing
 
 
@@ -18,6 +18,11 @@ class Backlog:
     known_days: list[date]
     changed_days: list[date]
     unpublished: bool
+    unreported_days: frozenset[date] = frozenset()
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.changed_days) or self.unpublished
 
 
 def backlog(home: Home) -> Backlog:
@@ -26,7 +31,14 @@ def backlog(home: Home) -> Backlog:
         return Backlog([], [], unpublished=False)
     with home.warehouse.read() as db:
         known, changed, unpublished = changes.known_days(db), changes.changed_days(db), changes.is_unpublished(db)
-    return Backlog(known, changed, unpublished or (bool(known) and not publishing.is_readable(home)))
+        unreported = changes.unreported_days(db)
+    return Backlog(known, changed, unpublished or (bool(known) and not publishing.is_readable(home)), unreported)
+
+
+def imported_since_last_run(home: Home) -> bool:
+    """Days that a run has seen and left, as --from and --to do, were left on purpose."""
+    last = runs.last(home.journal)
+    return not last or not last.ended_at or any(one.imported_at > last.ended_at for one in imports.active(home.journal))
 
 
 def note_changes(home: Home, settings: Settings) -> None:

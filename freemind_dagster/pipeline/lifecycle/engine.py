@@ -23,5 +23,5 @@ class Engine:
             step(run, days)
 
     def erase_history(self, home: Home) -> None:
-        """Delete Dagster's record of past runs. Raises FreeMindError if that can't be done now."""
+        """Take every free text out of Dagster's record of past runs. Raises FreeMindError if that can't be done now."""
         raise FreeMindError("Only `freemind run` and `freemind ui`, as they start, can delete it.")

@@ -14,6 +14,7 @@ from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import inbox_files
 from freemind_dagster.storage.journal.imports import Import
 from freemind_dagster.storage.journal.inbox_files import InboxFile
+from freemind_dagster.storage.warehouse import changes
 
 _QUIET_SECONDS = 2
 _UNFINISHED_SUFFIXES = (".part", ".partial", ".crdownload", ".download", ".filepart", ".tmp")
@@ -34,6 +35,15 @@ def new_files(home: Home, options: ReadOptions) -> dict[Path, InboxFile]:
     read = inbox_files.inbox_files_read(home.journal, options.model_dump()) if found else set()
     new = [(path, version) for path, version in found.items() if version not in read]
     return dict(sorted(new, key=lambda item: (item[1].modified_ns, item[0])))
+
+
+def refused(home: Home, options: ReadOptions) -> dict[str, str]:
+    """The files that lie in the inbox as they were refused, with the cause. Under other options they are new again."""
+    causes = inbox_files.refusals(home.journal) if home.exists() else {}
+    if not causes or not home.inbox.is_dir():
+        return {}
+    present = set(map(_version, home.inbox.iterdir())) - set(new_files(home, options).values())
+    return {file.name: cause for file, cause in causes.items() if file in present}
 
 
 def settled(files: dict[Path, InboxFile]) -> dict[Path, InboxFile]:
@@ -67,6 +77,9 @@ def import_inbox(home: Home, options: ReadOptions, say: Say) -> list[Import]:
             continue
         if refusal:
             say(f"Warning: not imported from the inbox: {refusal}")
+            with home.warehouse.write() as db:  # so that there is a run, whose check of the inbox then fails
+                if changes.known_days(db):
+                    changes.mark_unpublished(db)
         if reading:
             imported.append(importing.store(home, reading))
         inbox_files.note_inbox_file(home.journal, version, options.model_dump(), refusal)

@@ -21,7 +21,7 @@ def publish(run: Run) -> None:
         run.say(f"{home.published.name} had been changed, or was open for writing. That version is now {kept}.")
     run.published = True
     with home.warehouse.write() as db:
-        changes.mark_published(db)
+        changes.mark_published(db, by_dagster=run.in_dagster)
     if run.settings.mlflow_uri:
         _track(run, run.settings.mlflow_uri)
 

@@ -24,6 +24,14 @@ def inbox_files_read(journal: Journal, options: dict[str, Any]) -> set[InboxFile
         return {InboxFile(*row) for row in rows}
 
 
+def refusals(journal: Journal) -> dict[InboxFile, str]:
+    """The versions that were refused when last read, with the cause."""
+    with journal.connect() as db:
+        rows = db.execute("SELECT name, size, modified_ns, refusal FROM inbox_files ORDER BY rowid")
+        latest = {InboxFile(*row[:3]): row[3] for row in rows}
+    return {file: refusal for file, refusal in latest.items() if refusal}
+
+
 def note_inbox_file(journal: Journal, file: InboxFile, options: dict[str, Any], refusal: str | None) -> None:
     with journal.connect() as db:
         db.execute(

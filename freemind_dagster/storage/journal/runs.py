@@ -15,3 +15,9 @@ def every(journal: Journal) -> list[RunRecord]:
     with journal.connect() as db:
         rows = db.execute("SELECT record FROM runs WHERE id IN (SELECT max(id) FROM runs GROUP BY dagster_run_id)")
         return [RunRecord.model_validate_json(record) for (record,) in rows]
+
+
+def last(journal: Journal) -> RunRecord | None:
+    with journal.connect() as db:
+        row = db.execute("SELECT record FROM runs ORDER BY id DESC LIMIT 1").fetchone()
+    return RunRecord.model_validate_json(row[0]) if row else None

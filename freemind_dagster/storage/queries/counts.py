@@ -1,19 +1,28 @@
 """Counts and samples, for summaries and for Dagster's UI."""
 
+import re
 from datetime import date
 
 from freemind_dagster.domain.days import Days
+from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.storage.rows import Row
-from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
+from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
 from freemind_dagster.storage.warehouse.schema import Table
 
-
-def rows_per_day(db: Db, table: Table) -> dict[date, int]:
-    return {row["day"]: row["n"] for row in db.rows(f"SELECT day, count(*) AS n FROM {table.name} GROUP BY day")}
+_PREVIEW_COLUMNS = 8
 
 
-def preview(db: Db, table: Table, days: Days) -> list[Row]:
-    return db.rows(f"FROM {table.name} WHERE day {IN_DAYS} LIMIT 5", days=days)
+def rows_per_day(db: Db, table: Table, days: Days) -> dict[date, int]:
+    rows = db.rows(f"SELECT day, count(*) AS n FROM {table.name} WHERE {ON_DAYS} GROUP BY day", days=days)
+    return {row["day"]: row["n"] for row in rows}
+
+
+def preview(db: Db, table: Table, day: date) -> list[Row]:
+    """The key and the labels first, then numbers and dates. Never a free text."""
+    labels = [column.name for column in table.columns if column.values]
+    others = [column.name for column in table.columns if not re.search("VARCHAR|JSON", column.type)]
+    shown = list(dict.fromkeys([*table.key, *labels, *others]))[:_PREVIEW_COLUMNS]
+    return db.rows(f"SELECT {', '.join(shown)} FROM {table.name} WHERE day = $day LIMIT 5", day=day)
 
 
 def status_counts(db: Db) -> dict[str, int]:
@@ -21,20 +30,19 @@ def status_counts(db: Db) -> dict[str, int]:
     return {row["checker_status"]: row["n"] for row in rows}
 
 
-def rule_counts(db: Db, days: Days) -> tuple[int, dict[str, int]]:
-    """How many tweets were checked, and on how many each rule fired."""
-    checked = f"checked_labels WHERE day {IN_DAYS}"
-    fired = db.rows(
-        f"SELECT rule, count(*) AS n FROM (SELECT unnest(rules_fired) AS rule FROM {checked}) GROUP BY ALL", days=days
-    )
-    return db.value(f"SELECT count(*) FROM {checked}", days=days), {row["rule"]: row["n"] for row in fired}
+def rules_per_day(db: Db, days: Days) -> dict[str, dict[date, int]]:
+    """On how many tweets each rule fired."""
+    fired: dict[str, dict[date, int]] = {}
+    each = f"SELECT day, unnest(rules_fired) AS rule FROM checked_labels WHERE {ON_DAYS}"
+    for row in db.rows(f"SELECT rule, day, count(*) AS n FROM ({each}) GROUP BY ALL", days=days):
+        fired.setdefault(row["rule"], {})[row["day"]] = row["n"]
+    return fired
 
 
 def rule_samples(db: Db, rule: str, days: Days) -> list[Row]:
     return db.rows(
-        f"""SELECT id, full_text, utile, categorie, sentiment, type_probleme, score_gravite
-            FROM (FROM checked_labels WHERE day {IN_DAYS} AND list_contains(rules_fired, $rule) LIMIT 10)
-            JOIN deduped_tweets USING (id) ORDER BY id""",
+        f"""SELECT id, {", ".join(LABELS)} FROM checked_labels
+            WHERE {ON_DAYS} AND list_contains(rules_fired, $rule) LIMIT 10""",
         days=days,
         rule=rule,
     )

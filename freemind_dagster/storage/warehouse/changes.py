@@ -11,6 +11,7 @@ from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
 # Every imported tweet once, whether or not its day has been materialised yet.
 KNOWN_TWEETS = "(SELECT * FROM (FROM raw_tweets UNION ALL FROM staged_tweets) WHERE NOT is_duplicate)"
 UNFINISHED_DAYS = f"(SELECT day FROM pending_steps WHERE step <> '{PUBLISHED}')"
+_UNREPORTED = "unreported_days"
 
 
 def known_days(db: Db) -> list[date]:
@@ -63,7 +64,30 @@ def is_unpublished(db: Db) -> bool:
     return meta.read(db, "unpublished") is not None
 
 
-def mark_published(db: Db) -> None:
+def missing_inputs(db: Db, step: str, days: Days) -> dict[str, list[date]]:
+    """The steps that this one reads and that some of these days still wait for, with those days."""
+    rows = db.rows(
+        f"""SELECT step, list(day ORDER BY day) AS days FROM pending_steps
+            WHERE list_contains($inputs::VARCHAR[], step) AND day {IN_DAYS} GROUP BY step ORDER BY step""",
+        inputs=list(UPSTREAM[step]),
+        days=days,
+    )
+    return {row["step"]: row["days"] for row in rows}
+
+
+def unreported_days(db: Db) -> frozenset[date]:
+    """The days published outside Dagster since it was last told."""
+    return frozenset(map(date.fromisoformat, (meta.read(db, _UNREPORTED) or "").split()))
+
+
+def mark_reported(db: Db) -> None:
+    meta.write(db, _UNREPORTED, None)
+
+
+def mark_published(db: Db, *, by_dagster: bool) -> None:
+    if not by_dagster:
+        days = {*db.column(f"SELECT day FROM pending_steps WHERE day NOT IN {UNFINISHED_DAYS}"), *unreported_days(db)}
+        meta.write(db, _UNREPORTED, " ".join(map(date.isoformat, sorted(days))))
     db.execute(f"DELETE FROM pending_steps WHERE day NOT IN {UNFINISHED_DAYS}")
     meta.write(db, "unpublished", None)
     refilling.end(db)

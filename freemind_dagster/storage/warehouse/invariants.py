@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple
 
 from freemind_dagster.domain.days import Days
@@ -216,6 +217,13 @@ def breach(db: Db, invariant: Invariant, days: Days | None = None) -> Breach:
     rows = db.rows(f"SELECT *, count(*) OVER () AS total FROM ({offenders}) LIMIT 10", **parameters)
     totals = [row.pop("total") for row in rows]
     return Breach(max(totals, default=0), rows)
+
+
+def offenders_per_day(db: Db, invariant: Invariant, days: Days) -> dict[date, int]:
+    rows = db.rows(
+        f"SELECT day, count(*) AS n FROM ({_on_days(invariant)}) WHERE day IS NOT NULL GROUP BY day", days=days
+    )
+    return {row["day"]: row["n"] for row in rows}
 
 
 def column_types(db: Db, table: Table) -> list[str]:

@@ -12,24 +12,24 @@ from pathlib import Path
 import duckdb
 
 # Other processes can read again after this pause, such as the wait for a model.
-_IDLE_SECONDS = 1.0
+_IDLE_SECONDS = 2.0
 
 
 class Keeper:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._connection: duckdb.DuckDBPyConnection | None = None
-        self._users = 0
+        self._users, self._written = 0, False
         self._timer: threading.Timer | None = None
 
     @contextmanager
     def used(self) -> Iterator[bool]:
-        """Says whether the database is open for writing, in which case it can't also be opened read-only."""
+        """Says whether it has been written. It may then be open for writing, and can't also be opened read-only."""
         with self._lock:
             self._users += 1
             self._stop_timer()
         try:
-            yield self._connection is not None
+            yield self._written
         finally:
             with self._lock:
                 self._users -= 1
@@ -40,10 +40,11 @@ class Keeper:
 
     def keep(self, connect: Callable[[], duckdb.DuckDBPyConnection]) -> None:
         with self._lock:
-            self._connection = self._connection or connect()
+            self._connection, self._written = self._connection or connect(), True
 
     def close(self) -> None:
         with self._lock:
+            self._written = False
             self._close()
 
     def _close_if_idle(self) -> None:

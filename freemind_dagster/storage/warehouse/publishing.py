@@ -16,7 +16,7 @@ from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.storage import files
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import publications
-from freemind_dagster.storage.warehouse import invariants, meta
+from freemind_dagster.storage.warehouse import changes, invariants, meta
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.database import Warehouse
 from freemind_dagster.storage.warehouse.schema import literal
@@ -72,6 +72,7 @@ def _return_stray_log(home: Home) -> None:
 
 def _dress(db: Db) -> None:
     meta.write(db, "unpublished", None)
+    changes.mark_reported(db)
     for table in TABLES.values():
         if not table.published:
             db.execute(f"DROP TABLE {table.name}")

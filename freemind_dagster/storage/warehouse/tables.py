@@ -39,8 +39,8 @@ def _label(label: Label) -> Column:
     return Column(label, sql_type, description, values=None if label == "utile" else VALUES[label])
 
 
-# No white space, spelt out: given \S, pandas matches in Python, row by row.
-ID = replace(columns_of(Tweet)[0], pattern=r"^[^\t\n\f\r ]+$")
+# No white space but inner spaces, spelt out: given \S, pandas matches in Python, row by row.
+ID = replace(columns_of(Tweet)[0], pattern=r"^[^\t\n\f\r ][^\t\n\f\r]*$")
 DAY = Column("day", "DATE", "The day of `created_at` in Europe/Paris: the partition.", required=True)
 TWEET_COLUMNS = (ID, *columns_of(Tweet)[1:])
 _IMPORT_ID = Column("import_id", "INTEGER", "The import that brought it.", required=True)

@@ -36,13 +36,6 @@ def daily(db: Db) -> list[Row]:
     return db.rows("FROM daily_stats ORDER BY day")
 
 
-def overall(db: Db, days: Days) -> Row:
-    """The figures of `daily_stats`, over these days together."""
-    return db.rows(f"SELECT {_FIGURES} FROM {_TWEETS}", days=days)[0]
-
-
-def top_authors(db: Db, days: Days) -> list[Row]:
-    return db.rows(
-        f"SELECT {_AUTHOR} FROM {_TWEETS} GROUP BY lower(deduped_tweets.screen_name) ORDER BY 2 DESC, 1 LIMIT 10",
-        days=days,
-    )
+def overall(db: Db) -> Row:
+    """The figures of `daily_stats`, over all its days together."""
+    return db.rows(f"SELECT {_FIGURES} FROM deduped_tweets WHERE day IN (SELECT day FROM daily_stats)")[0]

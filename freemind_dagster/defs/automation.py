@@ -15,7 +15,7 @@ from freemind_dagster.defs.instance import fail_dead_runs
 from freemind_dagster.defs.resources import ReadSettings
 from freemind_dagster.domain.progress import duration
 from freemind_dagster.domain.tweet import DAY_ZONE
-from freemind_dagster.pipeline.lifecycle import changed_days, importing, inbox, recovery
+from freemind_dagster.pipeline.lifecycle import changed_days, importing, inbox, recovery, retention
 from freemind_dagster.storage.home import Home, HomeBusy
 
 # After a failure the wait is a minute, and doubles each time up to an hour.
@@ -41,7 +41,7 @@ def daily_schedule(update: Any, read_settings: ReadSettings) -> dg.ScheduleDefin
                 changed_days.note_changes(home, settings)
                 reporting.catch_up(context.instance, home, context.log.warning)
                 pruning.prune(context.instance, settings.history_days)
-            if changed_days.backlog(home).has_work:
+            if changed_days.backlog(home).has_work or retention.is_due(home, settings):
                 return dg.RunRequest()
         return dg.SkipReason("No day has changed.")
 

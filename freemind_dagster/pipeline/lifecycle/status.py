@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.domain.run_record import RunRecord
-from freemind_dagster.pipeline.lifecycle import importing, inbox
+from freemind_dagster.pipeline.lifecycle import importing, inbox, recovery
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import runs
@@ -66,5 +66,6 @@ def of(settings: Settings) -> Status:
         waiting_files=[file.name for file in new.values()],
         refused_files=list(inbox.refused(home, options).items()),
         last_run_failed=bool(last_run and last_run.status != "published" and undone and not running),
+        unfinished=None if running else recovery.unfinished(home),
         inbox_unwatched=not running and any(time.time() - at > _OVERDUE_SECONDS for at in arrived),
     )

@@ -90,6 +90,8 @@ class Fault(Exception):
     @property
     def general(self) -> bool:
         """Whether it is known not to depend on the request's text."""
+        if self.status is None:
+            return "Too many open files" in self.detail
         return self.wrong_key or self.unknown_model or self.status in (404, 405, 429, 529) or self.retry_after > 0
 
     @property

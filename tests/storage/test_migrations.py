@@ -3,7 +3,9 @@ import tarfile
 
 import pytest
 
-from freemind_dagster.storage.journal import events, migrations
+from freemind_dagster.domain.labels import OPERATOR_REPLY, Labels
+from freemind_dagster.storage.journal import events, migrations, reviews
+from freemind_dagster.storage.queries import current_tables, published_tables
 from freemind_dagster.storage.warehouse import invariants
 from freemind_dagster.storage.warehouse import migrations as warehouse_migrations
 from freemind_dagster.storage.warehouse.tables import TABLES
@@ -42,6 +44,19 @@ def test_a_home_of_each_version_opens_whole(home, fixture, tmp_path):
     assert journal_layout(home) == journal_layout(TestHome(tmp_path / "new"))
     with events.log(home.home.journal) as log:
         assert [event.data for event in log.read("note")] == [{"text": "été"}]
+
+
+def test_a_first_version_is_read_as_it_is_and_its_upgrade_has_every_day_worked_again(home):
+    with tarfile.open(FIXTURES / "home-warehouse1-journal3.tar.xz") as archive:
+        archive.extractall(home.root, filter="data")
+    reviews.add(home.home.journal, "101", Labels(**OPERATOR_REPLY), reviewer="test")
+    for opened in (current_tables.read, published_tables.published):
+        with opened(home.home) as db:
+            assert [n for n, t in TABLES.items() if t.published and not invariants.has_declared_columns(db, t)] == []
+            assert db.value("SELECT utile FROM tweets_enriched WHERE id = '101'") == (opened != current_tables.read)
+    assert home.home.warehouse.version() == 1
+    home.home.warehouse.upgrade()
+    assert home.changed_days() == ["2024-03-04", "2024-03-05", "2024-03-07", "2024-03-08", "2024-03-20"]
 
 
 def test_migrations_run_in_order_once_and_a_failed_one_changes_nothing(thread_home, monkeypatch):

@@ -97,9 +97,8 @@ def test_it_opens_whole_and_no_model_is_asked_again(old, server, warehouse):
         history = instance.get_run_ids()
     if warehouse == "deleted":
         old.home.warehouse.delete()
-    else:
-        assert "Nothing to do" in old.cli("run", *server.flags()).out
     old.cli("run", *server.flags())
+    assert "Nothing to do" in old.cli("run", *server.flags()).out
     assert len(list(old.home.sources.glob("*.parquet"))) == 11
     for copy in old.home.sources.glob("?" * 64):
         copy.unlink()

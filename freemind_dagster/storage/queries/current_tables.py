@@ -9,7 +9,7 @@ from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import brief_records, reviews
 from freemind_dagster.storage.queries import briefs, published_tables
-from freemind_dagster.storage.warehouse import journal_copies, refilling
+from freemind_dagster.storage.warehouse import journal_copies, migrations, refilling
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.database import WarehouseBusy
 from freemind_dagster.storage.warehouse.steps.labels import joined
@@ -99,6 +99,7 @@ def _warehouse(home: Home, stack: ExitStack) -> Db | None:
     if has_fallback and refilling.is_under_way(db):
         return None
     refilling.refuse(db)
+    migrations.read_as_current(db)
     return db
 
 
@@ -117,6 +118,6 @@ def _overlay(db: Db) -> None:
         db.execute(f"INSERT INTO decided {_TAKEN_BACK}")
     columns = ", ".join(f"if(d.id IS NULL, e.{name}, d.{name}) AS {name}" for name in _DECIDED)
     db.execute(
-        f"""CREATE TEMP VIEW tweets_enriched AS SELECT e.* REPLACE ({columns})
-            FROM "{db.value("SELECT current_database()")}".main.tweets_enriched e LEFT JOIN decided d ON d.id = e.id"""
+        f"""CREATE OR REPLACE TEMP VIEW tweets_enriched AS SELECT e.* REPLACE ({columns})
+            FROM ({migrations.as_declared(db, ENRICHED)}) e LEFT JOIN decided d ON d.id = e.id"""
     )

@@ -11,7 +11,7 @@ import duckdb
 
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.storage.home import Home
-from freemind_dagster.storage.warehouse import wide_rows
+from freemind_dagster.storage.warehouse import migrations, wide_rows
 from freemind_dagster.storage.warehouse.connection import CONFIG, Db
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def published(home: Home) -> Iterator[Db]:
             connection = _open_copy(home, Path(stack.enter_context(tempfile.TemporaryDirectory())))
         db = Db(stack.enter_context(closing(connection)))
         wide_rows.make_room(db)
+        migrations.read_as_current(db)
         yield db
 
 

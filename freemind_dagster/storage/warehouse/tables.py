@@ -183,6 +183,10 @@ INCIDENTS = Table(
         Column("examples", "STRUCT(id VARCHAR, full_text VARCHAR)[]", "Three typical tweets.", required=True),
         Column("notice_id", "VARCHAR", "An official announcement of a fault, from 6 hours before to 12 after."),
         Column("notice_text", "VARCHAR", "That announcement's text."),
+        Column("title", "VARCHAR", "What happened, in a French sentence that names nobody."),
+        Column("onset_at", TIMESTAMP, "The quarter of an hour in which it began."),
+        Column("place_authors", "BIGINT[]", "How many customers name each of `places`."),
+        Column("tweet_ids", "VARCHAR[]", "Its customers' tweets, oldest first. A tweet is in one incident at most."),
     ),
     key=("incident_id",),
 )

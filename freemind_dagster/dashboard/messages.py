@@ -42,7 +42,7 @@ def translated(message: str) -> str | None:
         return None
     # A message may go on to quote another, or a piece of the user's file.
     match, words = min(matches, key=lambda pair: (pair[0].start(), -pair[0].end()))
-    sentence = words.format(*match.groups())
+    sentence = words.format(*(translated(part) or part for part in match.groups()))
     if line := _LINE.search(text, 0, match.start()):
         return f"Ligne {line[1]}. {sentence}"
     if rows:

@@ -8,7 +8,7 @@ import typer
 from freemind_dagster.cli.options import FLAGS, as_variables, with_settings
 from freemind_dagster.cli.output import say
 from freemind_dagster.cli.servers import require_free_port, serve
-from freemind_dagster.dashboard.serving import publisher, server
+from freemind_dagster.dashboard.serving import background, server
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.settings import Settings, variable
 from freemind_dagster.storage.home import Home
@@ -30,5 +30,5 @@ def dashboard(
     home.create()
     say(f"Starting the dashboard on {home.root}")
     variables = as_variables(settings)
-    with publisher.publishing(home, variables, say):
+    with background.working(settings, variables, say):
         serve([server.command(host, port)], variables, Path.cwd(), host, port)

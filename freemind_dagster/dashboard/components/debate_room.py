@@ -13,6 +13,7 @@ from freemind_dagster.debate import narration, record, validation
 from freemind_dagster.debate.moderator import is_conducted
 from freemind_dagster.debate.narration import NAMES, decimal
 from freemind_dagster.debate.transcript import CLOSED, Transcript
+from freemind_dagster.domain import tweet
 from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.domain.text import decode
 from freemind_dagster.rules.findings import label_set
@@ -29,7 +30,7 @@ def render(whole: Transcript) -> None:
     orphan = _is_orphan(whole)
     _controls(whole, orphan)
     opened = whole.opened
-    byline = tag("div", f"@{opened.author} · tweet {opened.tweet_id}", classes="fm-text fm-muted")
+    byline = tag("div", f"{tweet.byline(opened.author)} · tweet {opened.tweet_id}", classes="fm-text fm-muted")
     safe.show(tag("div", byline, tag("div", decode(opened.text), classes="fm-text"), classes="fm-tweet fm-main"))
     # What comes and goes is in a container, so that the fields below keep their place.
     with st.container():

@@ -18,6 +18,7 @@ Tone = Literal["info", "success", "warning", "error"]
 
 # Control characters, and the overrides that make a text read backwards.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LONG_CELL = 30
 
 
 class Html(str):
@@ -66,5 +67,11 @@ def one_line(full_text: str, most: int | None = None) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    lines = [tag("tr", *(tag("td", cell) for cell in row)) for row in rows]
-    show(tag("table", tag("tr", *(tag("th", name) for name in header)), *lines, classes="fm-table"))
+    lines = [tag("tr", *map(_cell, row)) for row in rows]
+    titles = tag("tr", *(tag("th", name) for name in header))
+    show(tag("table", titles, *lines, classes="fm-table"), classes="fm-scroll")
+
+
+def _cell(value: object) -> Html:
+    """Only a long text, which may hold a link, is broken in mid-word."""
+    return tag("td", value, classes="fm-long" if len(str(value)) > _LONG_CELL else "")

@@ -1,23 +1,24 @@
 """Importer: upload an export, see how it will be read, and follow the run."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from freemind_dagster.dashboard import navigation, session, uploads
-from freemind_dagster.dashboard.components import notices, safe
+from freemind_dagster.dashboard import messages, navigation, session, uploads
+from freemind_dagster.dashboard.components import notices, safe, upload_preview
 from freemind_dagster.dashboard.serving import jobs
 from freemind_dagster.domain import bundle, french
-from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.flow import UPSTREAM
+from freemind_dagster.ingest import ReadOptions
 from freemind_dagster.pipeline.lifecycle import inbox
 from freemind_dagster.pipeline.lifecycle.importing import read_options
 from freemind_dagster.storage.journal import imports
 
 _SAMPLE = bundle.DATA / "sample_tweets.csv"
-_LINES_SHOWN = 8
-_DELIMITERS = {",": "virgule", ";": "point-virgule", "\t": "tabulation"}
+_FILES_SHOWN = 100
 # A run's progress lines start with the name of their step.
 _STAGES = {
     "Lecture du fichier": ("raw_tweets", "deduped_tweets", "daily_stats"),
@@ -28,135 +29,121 @@ _STAGES = {
 }
 
 
+class _Work(NamedTuple):
+    run: jobs.Status | None
+    waiting: list[str]
+    """The inbox's files that no run has read."""
+
+    @property
+    def running(self) -> bool:
+        return self.run is not None and self.run.running
+
+
+def _work() -> _Work:
+    # In this order, a run that ends in between is still shown as going on, never as done with a file unread.
+    run = jobs.run(session.home()).status()
+    return _Work(run, [file.name for file in inbox.new_files(session.home(), _options()).values()])
+
+
+def _options() -> ReadOptions:
+    return read_options(session.settings())
+
+
 def render() -> None:
-    status = jobs.run(session.home()).status()
-    running = status is not None and status.running
-    empty = not session.has_tweets()
+    work, empty = _work(), not session.has_tweets()
+    refused = inbox.refused(session.home(), _options())
     st.title("Bienvenue dans FreeMind" if empty else "Importer", anchor=False)
     notices.show()
-    if running:
-        _progress()
-        return
-    if status:
-        _outcome(status, empty)
-    if empty:
-        st.markdown(
-            "FreeMind lit les tweets adressés à Free, les étiquette, contrôle ces étiquettes et vous montre à qui "
-            "répondre d’abord. Pour commencer, déposez un export, ou essayez avec des tweets inventés."
-        )
-        st.button(
-            "Essayer avec l’exemple", key="sample", icon=":material/play_arrow:", on_click=_start, args=(_SAMPLE,)
-        )
+    # In containers, so that a file being uploaded keeps its place as runs start and end.
+    with st.container():
+        if work.running or work.waiting:
+            _follow(work)
+        if not work.running:
+            _outcome(work, complete=not (empty or refused))
+    with st.container():
+        if empty and not work.running:
+            st.markdown(
+                "FreeMind lit les tweets adressés à Free, les étiquette, contrôle ces étiquettes et vous montre à qui "
+                "répondre d’abord. Pour commencer, déposez un export, ou essayez avec des tweets inventés."
+            )
+            st.button(
+                "Essayer avec l’exemple", key="sample", icon=":material/play_arrow:", on_click=_start, args=(_SAMPLE,)
+            )
     file = st.file_uploader(
-        "Export de tweets : CSV, xlsx ou JSON, avec les colonnes id, created_at, full_text et screen_name",
+        "Fichier de tweets : CSV, xlsx, JSON, Parquet ou le tweets.js d’une archive de X, compressé en gzip ou non",
         key=f"file_{st.session_state.get('uploads', 0)}",
     )
-    if file:
-        _preview(file)
-    else:
-        _waiting(failed=status is not None and status.exit_code != 0)
-    _imports()
+    with st.container():
+        if file:
+            upload_preview.render(file, _start)
+    _files(work, refused)
 
 
 @notices.guarded
-def _start(file: UploadedFile | Path | None = None) -> None:
+def _start(file: UploadedFile | Path | None = None, choices: upload_preview.Choices | None = None) -> None:
+    """During a run, the file waits for the next, which the server starts."""
     if file:
-        uploads.deliver(session.home(), file.name, file.read_bytes() if isinstance(file, Path) else file.getvalue())
-    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
-    st.session_state.pop("preview", None)
+        content = file.read_bytes() if isinstance(file, Path) else file.getvalue()
+        uploads.deliver(session.home(), file.name, content, choices)
     jobs.run(session.home()).start({})
-
-
-def _preview(file: UploadedFile) -> None:
-    if st.session_state.get("preview", (None,))[0] != file.file_id:
-        try:
-            with st.spinner("Lecture du fichier…"):
-                found = uploads.preview(file.name, file.getvalue(), read_options(session.settings()))
-        except InputError as error:
-            safe.notice("error", f"Ce fichier est refusé, et rien n’a été importé.\n{error}")
-            return
-        st.session_state["preview"] = (file.file_id, found)
-    preview: uploads.Preview = st.session_state["preview"][1]
-    report = preview.report
-    with st.container(horizontal=True, vertical_alignment="center"):
-        rejected = french.counted(report.rejected, "ligne rejetée")
-        st.subheader(f"{french.counted(report.rows, 'tweet')}, {rejected}", anchor=False)
-        st.button(
-            "Importer et étiqueter",
-            key="start",
-            type="primary",
-            disabled=not report.rows,
-            on_click=_start,
-            args=(file,),
-        )
-    for warning in report.warnings:
-        safe.notice("warning", warning)
-    facts = {
-        "Format": report.container,
-        "Encodage": report.encoding,
-        "Séparateur": report.delimiter and _DELIMITERS.get(report.delimiter, report.delimiter),
-        "Dates": report.date_format,
-        "Période": preview.days and f"du {french.day(min(preview.days))} au {french.day(max(preview.days))}",
-    }
-    known = {name: value for name, value in facts.items() if value}
-    safe.table(list(known), [known.values()])
-    safe.caption(f"Colonnes : {', '.join(report.columns)}")
-    if preview.rejected:
-        safe.table(("Ligne rejetée", "Cause"), [(row.line, row.reason) for row in preview.rejected])
-    if preview.tweets:
-        first = [(french.moment(t.created_at), t.screen_name, safe.one_line(t.full_text, 140)) for t in preview.tweets]
-        safe.table(("Date", "Auteur", "Premiers tweets"), first)
-
-
-def _waiting(*, failed: bool) -> None:
-    if waiting := inbox.new_files(session.home(), read_options(session.settings())):
-        safe.notice("info", f"En attente dans le dossier inbox : {', '.join(file.name for file in waiting.values())}")
-    if waiting or failed:
-        st.button("Lancer le traitement", key="resume", type="primary", on_click=_start)
+    if file:
+        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+        st.session_state.pop("preview", None)
 
 
 @st.fragment(run_every=1)
-def _progress() -> None:
-    status = jobs.run(session.home()).status()
-    if status is None or not status.running:
+def _follow(shown: _Work) -> None:
+    now = _work()
+    if (now.running, now.waiting) != (shown.running, shown.waiting):
         st.rerun()
+    if not (now.run and now.running):
+        return
     reached = max(
-        (place for place, steps in enumerate(_STAGES.values()) for line in status.lines if line.startswith(steps)),
+        (place for place, steps in enumerate(_STAGES.values()) for line in now.run.lines if line.startswith(steps)),
         default=0,
     )
     st.progress((reached + 0.5) / len(_STAGES), f"Étape {reached + 1} sur {len(_STAGES)} : {list(_STAGES)[reached]}")
+    if now.run.lines and now.run.lines[-1].startswith("Another run"):
+        st.caption("Un autre traitement passe d’abord.")
     st.caption("Vous pouvez fermer cet onglet : le traitement continue.")
-    safe.show("\n".join(status.lines[-_LINES_SHOWN:]), classes="fm-text fm-log fm-notice fm-neutral")
 
 
-def _outcome(status: jobs.Status, empty: bool) -> None:
-    with st.container(border=True):
-        if status.exit_code == 0:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                safe.notice("success", "Le dernier traitement est terminé.")
-                if not empty:
-                    st.page_link(navigation.page("triage"), label="Voir les tweets à traiter")
-                    st.page_link(navigation.page("explore"), label="Explorer les tweets")
-        else:
-            cause = "\n".join(status.lines[-2:]) if status.exit_code else "Il a été interrompu."
-            safe.notice("error", f"Le dernier traitement n’a pas abouti. Ce qui était fait est conservé.\n{cause}")
-        for line in status.lines:
-            if line.startswith("Warning:") or "already imported" in line:
-                safe.notice("warning", line)
-        with st.expander("Journal du traitement"):
-            safe.show("\n".join(status.lines), classes="fm-text fm-log")
+def _outcome(work: _Work, *, complete: bool) -> None:
+    run = work.run
+    failed = run is not None and run.exit_code != 0
+    if run and failed:
+        cause = messages.in_french(run.error) if run.error else "Il a été interrompu."
+        safe.notice("error", f"Le dernier traitement n’a pas abouti. Ce qui était fait est conservé.\n{cause}")
+    elif run and complete and not work.waiting:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            safe.notice("success", "Le dernier traitement est terminé.")
+            st.page_link(navigation.page("triage"), label="Voir les tweets à traiter")
+            st.page_link(navigation.page("explore"), label="Explorer les tweets")
+    if work.waiting or failed:
+        st.button("Lancer le traitement", key="resume", type="primary", on_click=_start)
+    if run:
+        warnings = sum(line.startswith("Warning:") for line in run.lines)
+        with st.expander("Journal technique" + f" ({french.counted(warnings, 'avertissement')})" * bool(warnings)):
+            safe.show("\n".join(run.lines), classes="fm-text fm-log")
 
 
-def _imports() -> None:
+def _files(work: _Work, refused: Mapping[str, str]) -> None:
     home = session.home()
-    if entries := imports.active(home.journal) if home.exists() else []:
-        st.subheader("Fichiers importés", anchor=False)
-        rows = [
-            (
-                entry.name,
-                french.moment(entry.imported_at),
-                *(french.number(entry.report[n]) for n in ("rows", "rejected")),
-            )
-            for entry in reversed(entries)
-        ]
-        safe.table(("Fichier", "Importé le", "Tweets", "Lignes rejetées"), rows)
+    waits = "En attente : le traitement en cours ou le suivant le lira" if work.running else "En attente de traitement"
+    rows: list[tuple[object, ...]] = [(name, _state(waits, "warning"), "", "") for name in work.waiting]
+    rows += [(name, _state(f"Refusé. {messages.in_french(why)}", "error"), "", "") for name, why in refused.items()]
+    rows += [
+        (
+            entry.name,
+            _state(f"Importé le {french.moment(entry.imported_at)}", "neutral"),
+            *(french.number(entry.report[count]) for count in ("rows", "rejected")),
+        )
+        for entry in reversed(imports.active(home.journal) if home.exists() else [])
+    ]
+    if rows:
+        st.subheader("Fichiers", anchor=False)
+        safe.table(("Fichier", "État", "Tweets", "Lignes rejetées"), rows[:_FILES_SHOWN])
+
+
+def _state(words: str, tone: str) -> safe.Html:
+    return safe.tag("span", words, classes=f"fm-chip fm-{tone}")

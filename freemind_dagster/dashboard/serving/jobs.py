@@ -26,6 +26,12 @@ class Status:
     exit_code: int | None
     """None while it runs, or if it was killed."""
 
+    @property
+    def error(self) -> str | None:
+        """What the command said as it failed."""
+        starts = [place for place, line in enumerate(self.lines) if line.startswith("Error:")]
+        return " ".join(self.lines[starts[-1] if starts else -2 :]) if self.exit_code else None
+
 
 @dataclass(frozen=True)
 class Job:

@@ -1,13 +1,9 @@
 """Takes decisions to `freemind.duckdb` while the dashboard is served, whether or not a tab is open."""
 
-import threading
-import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from freemind_dagster.dashboard.serving import jobs
-from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import brief_records, reviews
 from freemind_dagster.storage.queries import current_tables
@@ -48,29 +44,3 @@ class Publisher:
     def part(self) -> None:
         if self.home.exists() and current_tables.unpublished_days(self.home):
             jobs.publication(self.home, parting=True).start(self.variables)
-
-
-@contextmanager
-def publishing(home: Home, variables: Mapping[str, str], say: Callable[[str], None]) -> Iterator[None]:
-    publisher, stopping = Publisher(home, variables), threading.Event()
-
-    def watch() -> None:
-        stopped = False
-        while not stopped:
-            stopped = stopping.wait(2)
-            try:
-                if stopped:
-                    publisher.part()
-                else:
-                    publisher.tick(time.monotonic())
-            except (FreeMindError, OSError) as error:
-                say(f"Warning: decisions were not published: {error}")
-                stopping.wait(RETRY_SECONDS)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        watcher.join()

@@ -9,7 +9,7 @@ import psutil
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.ingest import ReadOptions
-from freemind_dagster.pipeline.lifecycle import importing
+from freemind_dagster.pipeline.lifecycle import importing, inbox_choices
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import inbox_files
 from freemind_dagster.storage.journal.imports import Import
@@ -69,7 +69,7 @@ def import_inbox(home: Home, options: ReadOptions, say: Say) -> list[Import]:
         reading = refusal = None
         if path in ready:
             try:
-                reading = importing.read_file(home, path, options, say)
+                reading = importing.read_file(home, path, inbox_choices.applied(path, options), say)
             except InputError as error:
                 refusal = str(error)
         if path not in ready or _version(path) != version:
@@ -83,6 +83,8 @@ def import_inbox(home: Home, options: ReadOptions, say: Say) -> list[Import]:
         if reading:
             imported.append(importing.store(home, reading))
         inbox_files.note_inbox_file(home.journal, version, options.model_dump(), refusal)
+        if not refusal:
+            inbox_choices.drop(path)
     return imported
 
 

@@ -1,0 +1,41 @@
+"""The thread that publishes decisions and imports uploads for as long as the dashboard is served."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+from freemind_dagster.dashboard.serving.publisher import RETRY_SECONDS, Publisher
+from freemind_dagster.dashboard.serving.upload_queue import UploadQueue
+from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.pipeline.lifecycle.importing import read_options
+from freemind_dagster.settings import Settings
+from freemind_dagster.storage.home import Home
+
+
+@contextmanager
+def working(settings: Settings, variables: Mapping[str, str], say: Callable[[str], None]) -> Iterator[None]:
+    home, stopping = Home(settings.home), threading.Event()
+    publisher, uploads = Publisher(home, variables), UploadQueue(home, read_options(settings), variables)
+
+    def watch() -> None:
+        stopped = False
+        while not stopped:
+            stopped = stopping.wait(2)
+            try:
+                uploads.tick()
+                if stopped:
+                    publisher.part()
+                else:
+                    publisher.tick(time.monotonic())
+            except (FreeMindError, OSError) as error:
+                say(f"Warning: decisions and uploads are waiting: {error}")
+                stopping.wait(RETRY_SECONDS)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        watcher.join()

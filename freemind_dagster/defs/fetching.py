@@ -1,0 +1,89 @@
+"""Fetching from X. The sensor polls within its tick: a run for each poll would be 175,000 runs a year."""
+
+import time
+
+import dagster as dg
+
+from freemind_dagster.defs import days
+from freemind_dagster.defs.resources import ReadSettings, Starter
+from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.domain.feed import Feed
+from freemind_dagster.domain.progress import counted
+from freemind_dagster.pipeline.lifecycle import changed_days
+from freemind_dagster.pipeline.lifecycle.feed import fetching
+from freemind_dagster.pipeline.lifecycle.feed.polling import Polled
+from freemind_dagster.storage.home import Home, HomeBusy
+from freemind_dagster.storage.journal import feed
+
+FETCH = "fetch_from_x"
+
+_SECONDS_BETWEEN_POLLS = 180
+# A tick is cut off at 60 s, and the last request may take 20.
+_SECONDS_TO_POLL = 20
+
+
+def fetch_job(starter: Starter) -> dg.JobDefinition:
+    @dg.op
+    def poll_x(context: dg.OpExecutionContext) -> None:
+        try:
+            with starter.started(context.instance, context.run.run_id, context.log.info) as run:
+                polled = fetching.poll_and_erase(run, starter)
+                days.register(context.instance, changed_days.backlog(run.home).known_days)
+        except FreeMindError as error:
+            raise dg.Failure(str(error), allow_retries=False) from None
+        if polled.feed.stop and polled.feed.stop.kind != "cap":
+            raise dg.Failure(_outcome(polled), allow_retries=False)
+        context.log.info(_outcome(polled))
+
+    @dg.job(
+        name=FETCH,
+        description="Import the new tweets from X's API, and erase the earlier versions of edited ones.",
+        executor_def=dg.in_process_executor,
+        resource_defs={"io_manager": dg.mem_io_manager},
+    )
+    def job() -> None:
+        poll_x()
+
+    return job
+
+
+def x_sensor(job: dg.JobDefinition, read_settings: ReadSettings) -> dg.SensorDefinition:
+    @dg.sensor(
+        name="x_sensor",
+        job=job,
+        minimum_interval_seconds=_SECONDS_BETWEEN_POLLS,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def tick(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        """Import what is new on X, if there is a token. What takes more than a tick is left to the job."""
+        settings = read_settings()
+        if not settings.x_bearer_token or not settings.x_daily_posts:
+            return dg.SkipReason("Off: it needs FREEMIND_X_BEARER_TOKEN, and x_daily_posts above 0.")
+        home = Home(settings.home)
+        state = feed.load(home.journal) if home.exists() else Feed()
+        if _is_refused(state):
+            return _request()
+        try:
+            polled = fetching.poll_briefly(settings, context.log.debug, _SECONDS_TO_POLL)
+        except HomeBusy:
+            return dg.SkipReason("A run is under way. The next poll gets what is new.")
+        if not polled or polled.out_of_time or _is_refused(polled.feed):
+            return _request()
+        return dg.SkipReason(_outcome(polled))
+
+    return tick
+
+
+def _is_refused(state: Feed) -> bool:
+    """It won't pass by itself. The job then asks instead, so that it shows as a failed run."""
+    return state.stop is not None and state.stop.kind == "refused"
+
+
+def _request() -> dg.RunRequest:
+    """A job that fails is tried again once an hour, not at every tick."""
+    return dg.RunRequest(f"hour {time.time() // 3600:.0f}")
+
+
+def _outcome(polled: Polled) -> str:
+    stop = polled.feed.stop
+    return f"Fetched {counted(polled.tally['tweets'], 'new post')}." + (f" {stop.message}" if stop else "")

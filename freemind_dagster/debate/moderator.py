@@ -94,7 +94,7 @@ class Moderator:
         found = evidence.gather(self.home, dossier)
         opened = e.Opened(
             tweet_id=tweet_id,
-            author=dossier.row["screen_name"],
+            author=dossier.row["screen_name"] or "?",
             labels=dossier.labels,
             facts=dossier.facts,
             flags=dossier.row["flags"] or [],

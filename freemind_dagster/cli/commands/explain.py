@@ -8,6 +8,7 @@ import typer
 from freemind_dagster.cli.options import with_settings
 from freemind_dagster.cli.output import harmless, print_facts, to_json
 from freemind_dagster.domain.trace import Trace
+from freemind_dagster.domain.tweet import byline
 from freemind_dagster.rules import wording
 from freemind_dagster.rules.dossier import load_dossier
 from freemind_dagster.rules.findings import Inquiry, Ruling, in_words
@@ -35,7 +36,7 @@ def explain(
         return
     print_facts(
         [
-            ("Tweet", f"{row['id']}, by @{row['screen_name']} on {row['day']}"),
+            ("Tweet", f"{row['id']}, by {byline(row['screen_name'], 'an unknown author')} on {row['day']}"),
             ("Text", row["full_text"]),
             *([("In reply to", row["ctx_before"])] if row["ctx_before"] else []),
             ("Agents", in_words(dossier.answers)),

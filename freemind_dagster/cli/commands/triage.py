@@ -11,8 +11,8 @@ from freemind_dagster.desk.triage import ENGLISH, reasons
 from freemind_dagster.domain import flags
 from freemind_dagster.domain.days import parse_day
 from freemind_dagster.domain.errors import InputError
-from freemind_dagster.domain.text import decode
-from freemind_dagster.domain.tweet import DAY_ZONE
+from freemind_dagster.domain.text import readable
+from freemind_dagster.domain.tweet import DAY_ZONE, byline
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.queries import coverage, customers, published_tables
@@ -41,13 +41,15 @@ def triage(
         say("Each of these tweets has a reply.")
     if as_json:
         print_json_list(
-            {"rank": rank, **tweet, "flag_words": json.loads(tweet["flag_words"]), "reason": _reason(tweet)}
+            {"rank": rank, **{name: value for name, value in tweet.items() if name != "extra"}}
+            | {"flag_words": json.loads(tweet["flag_words"]), "reason": _reason(tweet)}
             for rank, tweet in enumerate(shown, start=1)
         )
         return
     for rank, tweet in enumerate(shown, start=1):
-        heading = f"{tweet['id']}  @{tweet['screen_name']}  {tweet['created_at'].astimezone(DAY_ZONE):%Y-%m-%d %H:%M}"
-        lines = (heading, _reason(tweet), " ".join(decode(tweet["full_text"]).split()))
+        author = byline(tweet["screen_name"], "(no author)")
+        heading = f"{tweet['id']}  {author}  {tweet['created_at'].astimezone(DAY_ZONE):%Y-%m-%d %H:%M}"
+        lines = (heading, _reason(tweet), " ".join(readable(tweet).split()))
         print(f"{rank:>3}. " + "\n     ".join(map(harmless, lines)), end="\n\n")
 
 

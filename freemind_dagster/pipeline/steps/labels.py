@@ -40,7 +40,9 @@ def label_tweets(run: Run, days: Days, labels: Sequence[Label]) -> None:
             )
             _restore_paid(run, db, label, days)
         early = built_in_labels.store_early_scores(run, db) if "score_gravite" in labels else 0
-        groups = stored.export_questions(db, questions, labels, days, run.labeller.name, run.relabel)
+        groups = stored.export_questions(
+            db, questions, labels, days, run.labeller.name, run.relabel, reads_refs=run.labeller.costly
+        )
     total = sum(groups.values())
     run.say(f"{agents}: {counted(early + total, 'tweet')} to label with {run.labeller.model}")
     if FIRST_LABELS in groups and isinstance(run.labeller, Sampling):

@@ -27,10 +27,11 @@ WITH contacts AS (
                               RANGE BETWEEN INTERVAL {REPEAT_DAYS} DAYS PRECEDING AND CURRENT ROW) - 1 AS earlier_tweets
     FROM {CUSTOMERS} WHERE author IN (SELECT author FROM {CUSTOMERS} WHERE {{which}})
 )
-SELECT id, created_at, screen_name, full_text, url, utile, sentiment, type_probleme, score_gravite, flags, flag_words,
-       first_reply_at, reply_kind, earlier_tweets,
+SELECT id, created_at, screen_name, full_text, extra, url, utile, sentiment, type_probleme, score_gravite, flags,
+       flag_words, first_reply_at, reply_kind, earlier_tweets,
        greatest(0, coalesce(delay, (export_end - epoch(created_at)) / 60))::BIGINT AS waited_minutes
-FROM {CUSTOMERS} JOIN contacts USING (id), (SELECT epoch(max(created_at)) AS export_end FROM tweets_enriched)
+FROM {CUSTOMERS} JOIN contacts USING (id),
+     (SELECT epoch(max(created_at)) AS export_end FROM tweets_enriched WHERE created_at <= now())
 WHERE {{which}}
 """
 

@@ -20,7 +20,7 @@ LISTS = ("author_kind", "categorie", "type_probleme", "sentiment", "checker_stat
 _CONDITIONS = {
     "first": "day >= $first",
     "last": "day <= $last",
-    "last_days": "day > (SELECT max(day) FROM daily_stats) - $last_days::INTEGER",
+    "last_days": "day > (SELECT max(day) FROM daily_stats WHERE day <= today() + 1) - $last_days::INTEGER",
     "author": f"{HANDLE_KEY} = $author",
     "utile": "utile = $utile",
     "min_gravite": "score_gravite >= $min_gravite",

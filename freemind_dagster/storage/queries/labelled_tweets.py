@@ -12,9 +12,10 @@ from freemind_dagster.storage.journal.given_labels import (
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY, joined
+from freemind_dagster.storage.warehouse.texts import READABLE
 
 _IN_IDS = "IN (SELECT unnest($ids::VARCHAR[]))"
-_TWEETS = f"""SELECT id, full_text, ctx_before, {HANDLE_KEY} AS author
+_TWEETS = f"""SELECT id, {READABLE} AS full_text, ctx_before, {HANDLE_KEY} AS author
               FROM deduped_tweets JOIN tweet_context USING (id)
               WHERE NOT (in_reply_to IS NOT NULL AND list_contains($operators::VARCHAR[], {HANDLE_KEY}))"""
 
@@ -59,8 +60,9 @@ def to_score(db: Db, wanted: Collection[str]) -> list[Row]:
         for label in LABELS
     )
     return db.rows(
-        f"""SELECT t.id, t.full_text, {HANDLE_KEY} AS author, t.label_source, {columns}
-            FROM tweets_enriched t JOIN checked_labels k ON k.id = t.id {joined(LABELS, "LEFT JOIN")}
+        f"""SELECT t.id, t.full_text, t.author, t.label_source, {columns}
+            FROM (SELECT *, {HANDLE_KEY} AS author FROM tweets_enriched) t
+            JOIN checked_labels k ON k.id = t.id {joined(LABELS, "LEFT JOIN")}
             WHERE t.author_kind = 'customer' AND t.id {_IN_IDS} ORDER BY t.id""",
         ids=list(wanted),
     )

@@ -14,7 +14,10 @@ from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.steps import tweet_context
 from freemind_dagster.storage.warehouse.tables import LABEL_TABLES, META, RUNS, TABLES, TWEET_COLUMNS
 
-_TWEET = ", ".join(column.name for column in TWEET_COLUMNS)
+_TWEET = ", ".join(
+    "nullif(screen_name, '') AS screen_name" if column.name == "screen_name" else column.name
+    for column in TWEET_COLUMNS
+)
 
 
 def stage(db: Db, entry: Import, rows: Path) -> None:

@@ -3,11 +3,12 @@
 from freemind_dagster.domain.days import Days
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
+from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 from freemind_dagster.storage.warehouse.tables import DAILY_STATS
 
 _ENGAGEMENT = "list_sum([favorite_count, retweet_count, reply_count, quote_count])"
 _FIGURES = f"""
-    count(*) AS tweets, count(DISTINCT lower(screen_name)) AS authors, count(in_reply_to) AS replies,
+    count(*) AS tweets, count(DISTINCT {HANDLE_KEY}) AS authors, count(in_reply_to) AS replies,
     count(*) FILTER (retweeted_status IS NOT NULL OR starts_with(full_text, 'RT @')) AS retweets,
     count(quoted_status) AS quotes,
     replies / tweets AS reply_share, retweets / tweets AS retweet_share, quotes / tweets AS quote_share,
@@ -16,15 +17,16 @@ _FIGURES = f"""
     quantile_cont({_ENGAGEMENT}::DOUBLE, 0.75) AS engagement_q3"""
 _AUTHOR = "min(screen_name) AS screen_name, count(*) AS tweets"
 _TWEETS = f"deduped_tweets WHERE day {IN_DAYS}"
+_SIGNED = f"{_TWEETS} AND deduped_tweets.screen_name IS NOT NULL"
 
 _DAILY = f"""
 WITH figures AS (SELECT day, {_FIGURES} FROM {_TWEETS} GROUP BY day),
-authors AS (SELECT day, {_AUTHOR} FROM {_TWEETS} GROUP BY day, lower(deduped_tweets.screen_name)),
+authors AS (SELECT day, {_AUTHOR} FROM {_SIGNED} GROUP BY day, lower(deduped_tweets.screen_name)),
 busiest AS (
     SELECT day, list({{screen_name: screen_name, tweets: tweets}} ORDER BY tweets DESC, screen_name)[:5] AS top_authors
     FROM authors GROUP BY day
 )
-FROM figures JOIN busiest USING (day) ORDER BY day
+SELECT * REPLACE (coalesce(top_authors, []) AS top_authors) FROM figures LEFT JOIN busiest USING (day) ORDER BY day
 """
 
 

@@ -11,6 +11,7 @@ from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.labels import FIRST_LABELS, OPERATOR_REPLY, Label
 from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.storage.rows import Row
+from freemind_dagster.storage.warehouse import texts
 from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
 from freemind_dagster.storage.warehouse.slices import sliced, slices
 from freemind_dagster.storage.warehouse.tables import CONTEXT, DEDUPED, LABEL_TABLES
@@ -18,8 +19,8 @@ from freemind_dagster.storage.warehouse.tables import CONTEXT, DEDUPED, LABEL_TA
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# The SQL form of `handle_key`.
-HANDLE_KEY = "lower(ltrim(trim(screen_name), '@'))"
+# The SQL form of `handle_key`. A tweet with no author is by somebody who wrote no other.
+HANDLE_KEY = "coalesce(nullif(lower(ltrim(trim(screen_name), '@')), ''), '?' || id)"
 _OPERATOR_REPLY = f"(in_reply_to IS NOT NULL AND list_contains($operators::VARCHAR[], {HANDLE_KEY}))"
 
 
@@ -60,11 +61,12 @@ def unlabelled(db: Db, label: Label, days: Days) -> Iterator[dict[str, date]]:
 
 
 def export_questions(
-    db: Db, path: Path, labels: Sequence[Label], days: Days, labeller: str, relabel: bool
+    db: Db, path: Path, labels: Sequence[Label], days: Days, labeller: str, relabel: bool, *, reads_refs: bool = False
 ) -> dict[tuple[Label, ...], int]:
     """Write the tweets that need one of `labels` to a Parquet file, with a list `needs` of which.
 
-    `labels` is some of A1 to A4, or A5 alone. Returns how many tweets have each list of needs.
+    `labels` is some of A1 to A4, or A5 alone. Returns how many tweets have each list of needs. A labeller that
+    doesn't read `ctx_refs` is given a cut retweet whole.
     """
     import pyarrow.parquet as pq
 
@@ -84,6 +86,7 @@ def export_questions(
                        OR ($relabel AND ({stored}.labeller <> $labeller OR {stored}.error IS NOT NULL))
                    )) THEN ['{label}'] END"""
 
+    text = texts.readable("t") if reads_refs else texts.whole_retweet(texts.readable("t"), "c.ref_texts[1]")
     select = f"""
         WITH asked AS MATERIALIZED (
             SELECT t.id {known}, {input_hash} AS input_hash, list_concat({", ".join(map(needs, labels))}, []) AS needs
@@ -91,7 +94,7 @@ def export_questions(
             {joined(FIRST_LABELS, in_slice=True) if for_a5 else ""} {joined(labels, "LEFT JOIN", in_slice=True)}
             WHERE len(needs) > 0
         )
-        SELECT asked.*, t.day, t.full_text, c.ctx_before, c.ctx_after, c.ctx_refs
+        SELECT asked.*, t.day, {text} AS full_text, c.ctx_before, c.ctx_after, c.ctx_refs
         FROM asked JOIN {sliced(DEDUPED)} t USING (id) JOIN {sliced(CONTEXT)} c USING (id) ORDER BY t.day"""
     groups: Counter[tuple[Label, ...]] = Counter()
     with path.open("wb") as file, ExitStack() as stack:

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from datetime import date
 
 from freemind_dagster.domain.days import Days
-from freemind_dagster.storage.warehouse import slices
+from freemind_dagster.domain.tweet import EMBEDDED
+from freemind_dagster.storage.warehouse import slices, texts
 from freemind_dagster.storage.warehouse.changes import KNOWN_TWEETS
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.tables import CONTEXT, DEDUPED
@@ -14,10 +15,22 @@ REFERENCES = r"""list_concat(
     regexp_extract_all(url, '/status(?:es)?/(\d+)', 1),
     CASE WHEN contains(full_text, '/status') THEN regexp_extract_all(full_text, '/status(?:es)?/(\d+)', 1) END)"""
 
+
+def _embedded(link: str, table: str = "") -> tuple[str, str]:
+    text, author = EMBEDDED[link]
+    return texts.found(text, table), texts.found(author, table)
+
+
+# What a row embeds of another tweet stands in for it until it is imported.
+_PARENT_TEXT, _PARENT_AUTHOR = _embedded("in_reply_to", "t")
+_RETWEETED, _QUOTED = _embedded("retweeted_status"), _embedded("quoted_status")
+
 _CONTEXT = f"""
 WITH tweets AS NOT MATERIALIZED {slices.sliced(DEDUPED)},
 -- Texts are cut after the joins, which pass over most of them.
-known AS NOT MATERIALIZED (SELECT id, created_at, screen_name, in_reply_to, full_text AS text FROM {KNOWN_TWEETS}),
+known AS NOT MATERIALIZED (
+    SELECT id, created_at, screen_name, in_reply_to, {texts.READABLE} AS text FROM {KNOWN_TWEETS}
+),
 -- Each reply adds a character or more, so a huge thread needs only its first few.
 first_replies AS (
     SELECT in_reply_to AS id, left(text, $chars) AS text,
@@ -27,23 +40,29 @@ first_replies AS (
 ),
 replies AS (SELECT id, string_agg(text, chr(10) ORDER BY rank) AS text FROM first_replies GROUP BY id),
 links AS (
-    SELECT id, target, min(rank) AS rank, bool_or(target = retweeted_status) AS retweeted
-    FROM (SELECT id, retweeted_status, unnest(targets) AS target, generate_subscripts(targets, 1) AS rank
-          FROM (SELECT id, retweeted_status, {REFERENCES} AS targets FROM tweets))
+    SELECT id, target, min(rank) AS rank, bool_or(target = retweeted_status) AS retweeted,
+           min(embedded_texts[rank]) AS text, min(embedded_authors[rank]) AS author
+    FROM (SELECT * EXCLUDE (targets), unnest(targets) AS target, generate_subscripts(targets, 1) AS rank
+          FROM (SELECT id, retweeted_status, {REFERENCES} AS targets,
+                       [{_RETWEETED[0]}, {_QUOTED[0]}] AS embedded_texts,
+                       [{_RETWEETED[1]}, {_QUOTED[1]}] AS embedded_authors
+                FROM tweets))
     WHERE target <> id GROUP BY id, target
 ),
 refs AS (
-    SELECT links.id, list(screen_name ORDER BY rank) AS authors, list(left(text, $chars) ORDER BY rank) AS texts,
-           any_value(screen_name) FILTER (retweeted) AS retweeted_author
-    FROM links JOIN known ON known.id = target GROUP BY links.id
+    SELECT id, list(author ORDER BY rank) AS authors, list(left(text, $chars) ORDER BY rank) AS texts,
+           any_value(author) FILTER (retweeted) AS retweeted_author
+    FROM (SELECT links.* REPLACE (coalesce(known.text, links.text) AS text, coalesce(screen_name, author) AS author)
+          FROM links LEFT JOIN known ON known.id = target)
+    WHERE text IS NOT NULL GROUP BY id
 )
 SELECT t.id, t.day,
-       nullif(left(parent.text, $chars), '') AS ctx_before,
+       nullif(left(coalesce(parent.text, {_PARENT_TEXT}), $chars), '') AS ctx_before,
        nullif(left(replies.text, $chars), '') AS ctx_after,
        nullif(left(array_to_string(refs.texts, chr(10)), $chars), '') AS ctx_refs,
-       parent.screen_name AS parent_author, refs.retweeted_author,
+       coalesce(parent.screen_name, {_PARENT_AUTHOR}) AS parent_author, refs.retweeted_author,
        refs.authors AS ref_authors, refs.texts AS ref_texts,
-       md5(to_json([t.full_text, ctx_before, ctx_after, ctx_refs])) AS context_hash
+       md5(to_json([{texts.readable("t")}, ctx_before, ctx_after, ctx_refs])) AS context_hash
 FROM tweets t
 LEFT JOIN known parent ON parent.id = nullif(t.in_reply_to, t.id)
 LEFT JOIN replies ON replies.id = t.id

@@ -14,6 +14,7 @@ from freemind_dagster.storage.warehouse.journal_copies import DECISIONS
 from freemind_dagster.storage.warehouse.slices import sliced
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY, joined
 from freemind_dagster.storage.warehouse.tables import CHECKED, CONTEXT, DEDUPED, ENRICHED
+from freemind_dagster.storage.warehouse.texts import READABLE
 
 
 def _lowest(*labels: str) -> str:
@@ -44,7 +45,7 @@ _AUTHOR_KIND = f"""CASE WHEN list_contains($operators::VARCHAR[], {HANDLE_KEY}) 
 # The thread is looked up before the author: only then does the scan skip the blocks that hold no reply to these days.
 _REPLIES = f"""
 WITH thread AS MATERIALIZED (
-    SELECT id, in_reply_to, created_at, screen_name, full_text FROM {KNOWN_TWEETS}
+    SELECT id, in_reply_to, created_at, screen_name, {READABLE} AS full_text FROM {KNOWN_TWEETS}
     WHERE in_reply_to IN (SELECT id FROM deduped_tweets WHERE {ON_DAYS})
 )
 SELECT in_reply_to AS id, min(created_at) AS first_reply_at,
@@ -54,8 +55,8 @@ FROM (SELECT in_reply_to, created_at, {word_lists.SEARCHED} AS searched FROM thr
       WHERE {_AUTHOR_KIND} = 'operator' AND in_reply_to <> id)
 GROUP BY in_reply_to
 """
-_FLAGGED = f"""FROM ({word_lists.flagged(f"deduped_tweets WHERE {ON_DAYS} AND {_AUTHOR_KIND} = 'customer'")})
-WHERE len(flags) > 0"""
+_CUSTOMERS = f"(SELECT id, {READABLE} AS full_text FROM deduped_tweets WHERE {ON_DAYS} AND {_AUTHOR_KIND} = 'customer')"
+_FLAGGED = f"FROM ({word_lists.flagged(_CUSTOMERS)}) WHERE len(flags) > 0"
 
 # The five label tables are narrowed first, so that no join has to hold their rows beside the texts.
 _ENRICHED = f"""
@@ -67,14 +68,15 @@ WITH provenance AS MATERIALIZED (
            greatest({", ".join(f"l_{label}.run_id" for label in LABELS)}) AS run_id
     FROM {sliced(CHECKED)} t {joined(LABELS, in_slice=True)}
 )
-SELECT t.* EXCLUDE (import_id, position), c.ctx_before, c.ctx_after, c.ctx_refs,
+SELECT t.* EXCLUDE (import_id, position, author_kind), c.ctx_before, c.ctx_after, c.ctx_refs,
        {", ".join(f"coalesce(r.{label}, k.{label}) AS {label}" for label in LABELS)},
        if(r.id IS NULL, k.checker_status, 'ok') AS checker_status,
        if(r.id IS NULL, k.a2a_trace, json_merge_patch(k.a2a_trace, {REVIEW_TRACE})) AS a2a_trace,
        if(r.id IS NULL, p.confidence, 1) AS confidence, coalesce(r.label_source, p.label_source) AS label_source,
-       p.llm_model, p.prompt_version, p.run_id, {_AUTHOR_KIND} AS author_kind, a.first_reply_at, a.reply_kind,
+       p.llm_model, p.prompt_version, p.run_id, t.author_kind, a.first_reply_at, a.reply_kind,
        coalesce(f.flags, []) AS flags, coalesce(f.flag_words, '{{}}') AS flag_words
-FROM {sliced(DEDUPED)} t JOIN {sliced(CONTEXT)} c ON c.id = t.id JOIN {sliced(CHECKED)} k ON k.id = t.id
+FROM (SELECT *, {_AUTHOR_KIND} AS author_kind FROM {sliced(DEDUPED)}) t
+JOIN {sliced(CONTEXT)} c ON c.id = t.id JOIN {sliced(CHECKED)} k ON k.id = t.id
 JOIN provenance p ON p.id = t.id LEFT JOIN {DECISIONS} r ON r.id = t.id
 LEFT JOIN replies a ON a.id = t.id LEFT JOIN flagged f ON f.id = t.id
 ORDER BY t.created_at, t.id

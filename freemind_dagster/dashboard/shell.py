@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from freemind_dagster.dashboard import login, messages, navigation
-from freemind_dagster.dashboard.components import browser, safe
+from freemind_dagster.dashboard.components import browser, safe, status_bar
 from freemind_dagster.domain.errors import FreeMindError
 
 
@@ -24,6 +24,16 @@ def main() -> None:
         with st.sidebar:
             login.signature()
             browser.install()
-        page.run()
+        header = st.container(key="status")
+        try:
+            page.run()
+        except FreeMindError as error:
+            _refuse(error)
+        with header:  # last, so that no page waits for it
+            status_bar.render()
     except FreeMindError as error:
-        safe.notice("error", messages.in_french(error))
+        _refuse(error)
+
+
+def _refuse(error: FreeMindError) -> None:
+    safe.notice("error", messages.in_french(error))

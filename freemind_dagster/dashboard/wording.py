@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
-from freemind_dagster.domain.french import NOTHING
+from freemind_dagster.domain.french import NOTHING, moment
 from freemind_dagster.domain.labels import CHOICES, Label, Labels, Value
 from freemind_dagster.domain.rules import Rule
+from freemind_dagster.domain.tweet import byline
+from freemind_dagster.storage.rows import Row
 
 LABEL: dict[Label, str] = {
     "utile": "Utile",
@@ -38,6 +40,11 @@ def value(answer: Value | None) -> str:
     if isinstance(answer, bool):
         return "Oui" if answer else "Non"
     return _NAMES.get(answer, str(answer))
+
+
+def signature(tweet: Row) -> str:
+    """Who wrote it, and when. A table may name no author."""
+    return f"{byline(tweet['screen_name'])} · {moment(tweet['created_at'])}"
 
 
 def changes(labels: Mapping[Label, Value]) -> str:

@@ -69,10 +69,10 @@ def test_a_brief_is_saved_as_it_was_on_screen_and_reaches_duckdb(march_home):
     assert (brief["decision"]["reviewer"], brief["decision"]["note"]) == ("Alice", "Vu avec le réseau")
 
 
-def test_incidents_sort_by_date_and_the_chosen_one_is_in_the_url(march_home):
+def test_incidents_sort_by_date_and_the_chosen_one_is_in_the_url(march_home, address):
     later = [*crowds.quiet("2024-04-07", 4), *crowds.burst("2024-04-09 19", 15)]
     march_home.load(later, labeller=crowds.labeller())
-    with dashboard(march_home) as address, chromium(address, width=1280) as (page, _):
+    with chromium(address, width=1280) as (page, _):
         page.goto(f"{address}/incidents")
         expect(page.get_by_role("heading", name="9 avril 2024")).to_be_visible()
         settle(page)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from freemind_dagster.review import decisions
 from freemind_dagster.storage.journal import reviews
-from tests.support.browser import chromium, dashboard, settle, sign_in, window
+from tests.support.browser import chromium, settle, sign_in, window
 from tests.support.reviewing import BILLING, DOUBT, FAIL, MILD_DOUBT, SURE, UNTYPED, WARN, current, labels_of
 
 pytestmark = pytest.mark.slow
@@ -51,9 +51,9 @@ def recorded(home):
     return [(line["id"], line["reviewer"], line["type_probleme"]) for line in reviews.since(home.home.journal, 0)]
 
 
-def test_one_press_is_one_decision_and_one_undo_on_any_keyboard_and_only_where_the_key_is_shown(queue_home):
+def test_one_press_is_one_decision_and_one_undo_on_any_keyboard_where_the_key_is_shown(queue_home, address):
     machine = current(queue_home)
-    with dashboard(queue_home) as address, chromium(address, 1280, 800) as (page, _):
+    with chromium(address, 1280, 800) as (page, _):
         page.goto(f"{address}/review")
         reading(page, "coupé & personne")
         expect(button(page, "Accepter")).to_be_disabled()  # its sentiment is missing
@@ -106,8 +106,8 @@ def test_one_press_is_one_decision_and_one_undo_on_any_keyboard_and_only_where_t
         assert len(before) == 11
 
 
-def test_two_people_each_have_a_name_their_own_ticks_and_their_own_undo(queue_home):
-    with dashboard(queue_home) as address, chromium(address, 1280, 800, reviewer=None) as (zoe, _):
+def test_two_people_each_have_a_name_their_own_ticks_and_their_own_undo(queue_home, address):
+    with chromium(address, 1280, 800, reviewer=None) as (zoe, _):
         karim = window(zoe.context.browser, address, None, 390, 844)
         for page, name in ((zoe, "Zoé"), (karim, "Karim")):
             page.goto(f"{address}/review")
@@ -146,8 +146,8 @@ def test_two_people_each_have_a_name_their_own_ticks_and_their_own_undo(queue_ho
         expect(button(zoe, "Annuler ma dernière décision")).to_be_disabled()
 
 
-def test_the_explorer_shows_every_filter_keeps_the_place_and_exports_the_current_rows(queue_home):
-    with dashboard(queue_home) as address, chromium(address, 1280, 500) as (page, _):
+def test_the_explorer_shows_every_filter_keeps_the_place_and_exports_the_current_rows(queue_home, address):
+    with chromium(address, 1280, 500) as (page, _):
         page.goto(f"{address}/explore?type_probleme=panne,facturation,resiliation,information")
         chosen = page.locator(".st-key-filter_type_probleme")
         for name in ("Panne", "Facturation", "Résiliation", "Information"):

@@ -1,14 +1,18 @@
 """The dashboard under test: in this process with Streamlit's AppTest, or as a real server seen through Chromium."""
 
 import html
+import os
 import re
 import shutil
+import socket
 import subprocess
 from contextlib import contextmanager
 from urllib.parse import quote, urlsplit
 
 import pytest
 
+from freemind_dagster.dashboard.serving import server
+from tests.debate.stage import until
 from tests.support.ports import free_port
 
 # What must show as it is written, and load nothing.
@@ -39,16 +43,42 @@ def shown(app):
 def dashboard(home, **variables):
     """`freemind dashboard` on a free loopback port. Yields its address."""
     port = free_port()
-    with home.start("dashboard", "--port", port, env=variables, stderr=None) as server:
+    with home.start("dashboard", "--port", port, env=variables, stderr=None) as command:
         try:
-            assert server.stdout.readline().startswith("Ready")
+            assert command.stdout.readline().startswith("Ready")
             yield f"http://127.0.0.1:{port}"
         finally:
-            server.terminate()
+            command.terminate()
             try:
-                server.wait(40)
+                command.wait(40)
             except subprocess.TimeoutExpired:
-                server.kill()
+                command.kill()
+
+
+@pytest.fixture(scope="session")
+def _pages_server(tmp_path_factory):
+    link, port = tmp_path_factory.mktemp("served") / "home", free_port()
+    command = server.command("127.0.0.1", port)
+    with subprocess.Popen(command, env=os.environ | {"FREEMIND_HOME": str(link)}) as streamlit:
+        try:
+            until(lambda: _answers(port), 120)
+            yield link, f"http://127.0.0.1:{port}"
+        finally:
+            streamlit.kill()
+
+
+def _answers(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture
+def address(_pages_server, home):
+    """One server for all tests, which shows this one's home. Unlike `dashboard`, it publishes nothing."""
+    link, address = _pages_server
+    link.unlink(missing_ok=True)
+    link.symlink_to(home.root)
+    return address
 
 
 @contextmanager

@@ -81,7 +81,7 @@ def _cells(row: Row, decided_by: str | None) -> None:
     words = tag(
         "div",
         browser.if_last_open(row["id"]),
-        tag("div", f"@{row['screen_name']} · {french.moment(row['created_at'])}", classes="fm-text fm-muted"),
+        tag("div", wording.signature(row), classes="fm-text fm-muted"),
         tag("div", safe.one_line(row["full_text"], _TEXT_SHOWN), classes="fm-text"),
         decided_by and tag("span", f"Décidé entre-temps par {decided_by}", classes="fm-chip fm-warning"),
     )

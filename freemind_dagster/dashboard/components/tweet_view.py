@@ -12,6 +12,7 @@ from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label
 from freemind_dagster.domain.rules import Rule
 from freemind_dagster.domain.text import decode
 from freemind_dagster.domain.trace import Change, Trace
+from freemind_dagster.domain.tweet import byline
 from freemind_dagster.review.cases import Case
 from freemind_dagster.storage.queries.explorer import AgentAnswer
 from freemind_dagster.storage.rows import Row
@@ -28,8 +29,8 @@ def thread(case: Case, *, brief: bool = False) -> None:
     if case.row["in_reply_to"] and not case.before:
         parts.insert(0, tag("div", "En réponse à un tweet absent de l’export.", classes="fm-tweet fm-muted"))
     for author, text in zip(case.row["ref_authors"] or (), case.row["ref_texts"] or (), strict=True):
-        quoted = tag("div", f"Cite @{author}", classes="fm-muted"), tag("div", decode(text), classes="fm-text")
-        parts.append(tag("div", *quoted, classes="fm-tweet"))
+        cited = tag("div", f"Cite {byline(author, 'un auteur inconnu')}", classes="fm-muted")
+        parts.append(tag("div", cited, tag("div", decode(text), classes="fm-text"), classes="fm-tweet"))
     safe.show(*parts, *map(_tweet, () if brief else case.after))
     if brief and (case.after or case.before):
         with st.expander(f"Tout le fil ({len(case.before) + 1 + len(case.after)} tweets)"):
@@ -38,10 +39,9 @@ def thread(case: Case, *, brief: bool = False) -> None:
 
 def _tweet(row: Row, style: str = "", most: int | None = None) -> Html:
     text = safe.one_line(row["full_text"], most) if most else decode(row["full_text"])
-    byline = f" @{row['screen_name']} · {french.moment(row['created_at'])}"
     return tag(
         "div",
-        tag("div", tag("b", row["name"]), byline, classes="fm-text fm-muted"),
+        tag("div", tag("b", row["name"]), " ", wording.signature(row), classes="fm-text fm-muted"),
         tag("div", text, classes="fm-text"),
         classes=f"fm-tweet {style}",
     )

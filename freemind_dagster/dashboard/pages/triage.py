@@ -74,14 +74,12 @@ def _card(tweet: Row, rank: int | None) -> None:
             classes="fm-chips",
         )
         safe.tweet(tweet["full_text"])
-        safe.caption(
-            f"@{tweet['screen_name']} · {french.moment(tweet['created_at'])} · {wording.value(tweet['type_probleme'])}"
-        )
+        safe.caption(f"{wording.signature(tweet)} · {wording.value(tweet['type_probleme'])}")
         if "self_harm" in tweet["flags"]:
             safe.notice("error", "À lire tout de suite. Prévention du suicide : 3114. Danger immédiat : 15 ou 112.")
     with right.container(gap=None, key=f"links-{tweet['id']}"):
         navigation.tweet_link(tweet["id"])
-        if rank:
+        if rank and tweet["screen_name"]:
             customer = {"customer": tweet["screen_name"]}
             st.page_link(
                 navigation.page("replies"), label="Historique", icon=":material/history:", query_params=customer

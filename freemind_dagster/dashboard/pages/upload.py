@@ -121,6 +121,8 @@ def _outcome(work: _Work, *, complete: bool) -> None:
             st.page_link(navigation.page("explore"), label="Explorer les tweets")
     if work.waiting or failed:
         st.button("Lancer le traitement", key="resume", type="primary", on_click=_start)
+    elif session.has_tweets():  # for the work that a command or Dagster has left
+        st.button("Lancer le traitement", key="rerun", icon=":material/refresh:", on_click=_start)
     if run:
         warnings = sum(line.startswith("Warning:") for line in run.lines)
         with st.expander("Journal technique" + f" ({french.counted(warnings, 'avertissement')})" * bool(warnings)):

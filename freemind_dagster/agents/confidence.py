@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from freemind_dagster.backends.chat import Token
+from freemind_dagster.domain.answers import chance_of_standing
 from freemind_dagster.domain.labels import VALUES, Label, Value
 
 _SPELLINGS = {label: {value: str(value).lower() for value in values} for label, values in VALUES.items()}
@@ -22,7 +23,7 @@ Belief = tuple[float | None, dict[Value, float] | None]
 def belief(tokens: Sequence[Token], label: Label, value: Value) -> Belief:
     """The confidence in `value`, and the probability of each value that has any. None for what the tokens don't say."""
     try:
-        return _belief(list(_steps(tokens, label)), _SPELLINGS[label], value)
+        return _belief(list(_steps(tokens, label)), label, value)
     except (LookupError, TypeError, AttributeError, ArithmeticError):
         return None, None  # odd log-probabilities must not cost a valid answer
 
@@ -43,7 +44,8 @@ def _steps(tokens: Sequence[Token], label: Label) -> Iterator[tuple[str, int, To
         offset = end
 
 
-def _belief(steps: list[tuple[str, int, Token]], spellings: dict[Value, str], value: Value) -> Belief:
+def _belief(steps: list[tuple[str, int, Token]], label: Label, value: Value) -> Belief:
+    spellings = _SPELLINGS[label]
     said = [before + token["token"][skip:] for before, skip, token in steps]
     if not said or _split(said[-1])[0] != spellings[value]:
         return None, None
@@ -66,7 +68,8 @@ def _belief(steps: list[tuple[str, int, Token]], spellings: dict[Value, str], va
                 shares[rival] += mass * weight / total / len(values)
         mass, live = mass * _probability(token) / total, ahead
     shares[value] += mass
-    return _rounded(shares[value]), {each: rounded for each, share in shares.items() if (rounded := _rounded(share))}
+    likely = {each: rounded for each, share in shares.items() if (rounded := _rounded(share))}
+    return chance_of_standing(label, value, likely), likely
 
 
 def _rivals(

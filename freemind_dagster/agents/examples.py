@@ -5,10 +5,12 @@ from itertools import islice
 
 from freemind_dagster.agents.retriever import Retriever
 from freemind_dagster.classifier.examples import Example
-from freemind_dagster.classifier.features import extract
+from freemind_dagster.classifier.features import FAMILIES, FAMILY_BITS, extract
 from freemind_dagster.domain.answers import Question
 
 _LONGEST = 400
+# Paid answers are kept by their prompt, examples included. So later families of features must not change the choice.
+_BUCKETS = list(FAMILIES).index("signs") << FAMILY_BITS
 
 
 class Examples:
@@ -16,7 +18,7 @@ class Examples:
 
     def __init__(self, examples: Sequence[Example], count: int) -> None:
         self._examples, self._count = examples, count
-        self._retriever = Retriever(extract([example.question for example in examples]))
+        self._retriever = Retriever(extract([example.question for example in examples])[:, :_BUCKETS])
 
     def nearest(self, question: Question) -> list[Example]:
         """Never the tweet itself: its own review would make the model look right."""

@@ -50,6 +50,5 @@ class LocalLabeller:
 
     def _answers(self, label: Label, prediction: "Prediction") -> Iterator[Answer]:
         values = VALUES[label]
-        for code, probabilities in zip(prediction.codes.tolist(), prediction.probabilities, strict=True):
-            row = probabilities.tolist()
-            yield Answer(values[code], self.model, row[code], dict(zip(values, row, strict=True)))
+        for code, row, confidence in zip(*(column.tolist() for column in prediction), strict=True):
+            yield Answer(values[code], self.model, confidence, dict(zip(values, row, strict=True)))

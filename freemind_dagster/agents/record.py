@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from freemind_dagster.agents.outputs import Problem
-from freemind_dagster.domain.answers import Answer
+from freemind_dagster.domain.answers import Answer, chance_of_standing
 from freemind_dagster.domain.labels import Label
 
 MOST_ATTEMPTS = 3
@@ -41,7 +41,7 @@ class Record:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        answers = {label: _answer_from_json(answer) for label, answer in stored.get("answers", {}).items()}
+        answers = {label: _answer_from_json(label, answer) for label, answer in stored.get("answers", {}).items()}
         return cls(**{**stored, "answers": answers})
 
 
@@ -53,6 +53,8 @@ def _answer_to_json(answer: Answer) -> dict[str, Any]:
     return fields
 
 
-def _answer_from_json(stored: dict[str, Any]) -> Answer:
-    probabilities = stored.get("probabilities")
+def _answer_from_json(label: Label, stored: dict[str, Any]) -> Answer:
+    if probabilities := stored.get("probabilities"):
+        # Older records hold the probability of the exact value.
+        stored = stored | {"confidence": chance_of_standing(label, stored["value"], dict(probabilities))}
     return Answer(**{"value": None, **stored, "probabilities": probabilities and dict(probabilities)})

@@ -7,12 +7,12 @@ import numpy as np
 from freemind_dagster.classifier import heads
 from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.heads import Heads
-from freemind_dagster.classifier.metrics import Codes
+from freemind_dagster.classifier.metrics import Codes, stands
 from freemind_dagster.classifier.model import Prediction
 from freemind_dagster.domain.labels import LABELS, VALUES, Label
 
 # Invented tweets are easier than real ones, so odds are softened until a user's examples say better.
-_DEFAULT_SHARPNESS: dict[Label, float] = {**dict.fromkeys(LABELS, 0.8), "score_gravite": 0.6}
+_DEFAULT_SHARPNESS: dict[Label, float] = dict.fromkeys(LABELS, 0.8)
 _CANDIDATES: list[float] = np.linspace(0.4, 1.3, 19).tolist()
 # How firmly the default holds against a handful of examples.
 _INERTIA = 3.0
@@ -35,7 +35,7 @@ def fit_heads(
 
     def loss(label: Label, candidate: float) -> float:
         prediction = _hold_out(without, {**sharpness, label: candidate}, cues[own], folds[own])[label]
-        squares = (prediction.confidences - (prediction.codes == truth[label][own])) ** 2
+        squares = (prediction.confidences - stands(label, prediction.codes, truth[label][own])) ** 2
         return float(squares @ weights[own] + _INERTIA * (candidate - _DEFAULT_SHARPNESS[label]) ** 2)
 
     for label in LABELS:
@@ -51,8 +51,12 @@ def _hold_out(
     without: Mapping[int, Heads], sharpness: Mapping[Label, float], cues: Array, folds: Array
 ) -> dict[Label, Prediction]:
     size = len(folds)
-    result = {label: Prediction(np.zeros(size, np.int64), np.zeros((size, len(VALUES[label])))) for label in LABELS}
+    result = {
+        label: Prediction(np.zeros(size, np.int64), np.zeros((size, len(VALUES[label]))), np.zeros(size))
+        for label in LABELS
+    }
     for fold, fitted in without.items():
         for label, prediction in heads.predict(_sharpen(fitted, sharpness), cues[folds == fold]).items():
-            result[label].codes[folds == fold], result[label].probabilities[folds == fold] = prediction
+            for whole, part in zip(result[label], prediction, strict=True):
+                whole[folds == fold] = part
     return result

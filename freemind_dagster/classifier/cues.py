@@ -8,8 +8,8 @@ from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.metrics import Codes
 from freemind_dagster.domain.labels import GRAVITY, MIN_SCORE, VALUES
 
-_C = 0.2
-_SMOOTHING = 0.5
+_C = 0.08
+_SMOOTHING = 0.3
 _SURE_MARGIN = 0.5
 _GUESS_WEIGHT = 0.5
 

@@ -22,7 +22,7 @@ def score(examples: Sequence[Example], predictions: Mapping[Label, Prediction]) 
     truth = metrics.encode(example.labels.model_dump() for example in examples)
     final = metrics.with_not_useful_form({label: prediction.codes for label, prediction in predictions.items()})
     calibration = {
-        label: metrics.calibration_error(prediction.confidences, prediction.codes == truth[label])
+        label: metrics.calibration_error(prediction.confidences, metrics.stands(label, prediction.codes, truth[label]))
         for label, prediction in predictions.items()
     }
     return Evaluation(len(examples), metrics.figures(truth, final), calibration)

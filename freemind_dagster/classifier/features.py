@@ -1,6 +1,6 @@
 """Tweets as sets of hashed features, computed for a whole batch in numpy.
 
-A saved model is tied to these hashes: whoever changes them raises `model.FORMAT`.
+Saved models are tied to these hashes, so a family never changes. A new one goes last, and older models ignore it.
 """
 
 import re
@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from freemind_dagster.classifier import signs
 from freemind_dagster.classifier.themes import theme_of, without_repeats
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.text import decode
@@ -32,7 +33,12 @@ FAMILIES = {
     "parent": 0.1,
     "themes": 0.2,
     "phrases": 0.12,
+    "signs": 0.05,
+    "sign pairs": 0.25,
+    "parent's signs": 0.05,
 }
+# One insult counts as much in a long tweet as in a short one, so here each feature has the whole share.
+UNDILUTED = "signs"
 FAMILY_BITS = 20
 BUCKETS = len(FAMILIES) << FAMILY_BITS
 
@@ -66,11 +72,15 @@ class _Traits(NamedTuple):
 _FACTS = struct.Struct(f"<{3 + len(_Traits._fields)}I")
 
 
+def _plain(text: str) -> str:
+    return _MARKS.sub("", unicodedata.normalize("NFKD", text).lower()).translate(_PLAIN)
+
+
 def _spelling(token: str) -> str:
     """One spelling for the ways people type a word. A private handle says nothing, and must not be learnt."""
     if token.startswith(("http://", "https://")):
         return _LINK
-    plain = _MARKS.sub("", unicodedata.normalize("NFKD", token).lower()).translate(_PLAIN)
+    plain = _plain(token)
     if plain.startswith("@") and not (_OPERATOR.search(plain) or _RIVAL.search(plain)):
         return _SOMEONE
     return _DIGIT.sub("0", plain)
@@ -101,10 +111,11 @@ def _describe(token: str) -> tuple[str, bytes]:
 
 
 @lru_cache(maxsize=50_000)
-def _read_chunk(chunk: str) -> tuple[str, bytes]:
-    """`_describe` for all the tokens between two spaces. Most chunks come back often, so this is where time is won."""
+def _read_chunk(chunk: str) -> tuple[str, bytes, list[int]]:
+    """`_describe` for the tokens between two spaces, and the terms of signs. Most chunks come back, which wins time."""
     described = [_describe(token) for token in _TOKEN.findall(chunk[:_MAX_CHUNK])]
-    return "".join(letters for letters, _ in described), b"".join(facts for _, facts in described)
+    terms = signs.shipped().terms(_plain(chunk[:_MAX_CHUNK]).partition("http")[0])
+    return "".join(letters for letters, _ in described), b"".join(facts for _, facts in described), terms
 
 
 def _usual(chunk: str) -> str:
@@ -129,13 +140,15 @@ class _Tokens:
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
         self.chunk_ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(split)), np.int64)
         self.chunk_rows = np.repeat(np.arange(len(split)), list(map(len, split)))
-        self.letters, facts = zip(*map(_read_chunk, map(_usual, numbers)), strict=True)
+        self.letters, facts, terms = zip(*map(_read_chunk, map(_usual, numbers)), strict=True)
         sizes = np.fromiter(map(len, facts), np.int64) // _FACTS.size
         self.rows, lines = _expand(sizes, self.chunk_ids, self.chunk_rows)
         self.starts = np.searchsorted(self.rows, np.arange(len(split)))
         table = np.frombuffer(b"".join(facts), "<u4").reshape(sizes.sum(), -1).take(lines, axis=0)
         self.words, self.stems, self.themes = np.ascontiguousarray(table[:, :3].T, np.uint64)
         self.traits = table[:, 3:]
+        rows, lines = _expand(np.fromiter(map(len, terms), np.int64), self.chunk_ids, self.chunk_rows)
+        self.signs = signs.shipped().find(np.fromiter(chain.from_iterable(terms), np.int64)[lines], rows, len(split))
 
 
 def _join(first: Array, second: Array) -> Array:
@@ -211,6 +224,29 @@ def _shape(tokens: _Tokens, has_parent: Array) -> tuple[Array, Array]:
     return np.repeat(np.arange(len(values)), len(facts)), values.ravel().astype(np.uint64)
 
 
+def _named(names: Iterable[str], found: Array) -> tuple[Array, Array]:
+    rows, columns = np.nonzero(found)
+    return rows, np.array([_hash(name) for name in names], np.uint64)[columns]
+
+
+def _signs(found: Array) -> tuple[Array, Array]:
+    """Each sign, and how many of each group there are. Absence tells too: praise is sincere when it is alone."""
+    declared = signs.shipped()
+    counts = found.astype(np.float32) @ declared.membership
+    tallies = {"no": counts == 0, "two": counts > 1, "three": counts > 2, "none up to": counts.cumsum(axis=1) == 0}
+    names = [*declared.names, *(f"{tally} {group}" for tally in tallies for group in declared.groups)]
+    return _named(names, np.hstack([found, *tallies.values()]))
+
+
+def _sign_pairs(found: Array) -> tuple[Array, Array]:
+    """Two signs anywhere in a tweet: thanks with an outage, or a wait with a move."""
+    rows, hashes = _named(signs.shipped().names, found)
+    later = np.searchsorted(rows, rows, side="right") - np.arange(len(rows)) - 1
+    first = np.repeat(np.arange(len(rows)), later)
+    second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(later) - later, later)
+    return rows[first], _join(np.minimum(hashes[first], hashes[second]), np.maximum(hashes[first], hashes[second]))
+
+
 def extract(questions: Sequence[Question]) -> sparse.csr_array:
     """For each of one or more questions, a row with a 1 in the bucket of every feature that it has."""
     tokens = _Tokens(question.full_text for question in questions)
@@ -223,6 +259,9 @@ def extract(questions: Sequence[Question]) -> sparse.csr_array:
         "parent": (np.delete(parents.rows, parents.starts), np.delete(parents.words, parents.starts)),
         "themes": _themes(tokens),
         "phrases": _phrases(tokens),
+        "signs": _signs(tokens.signs),
+        "sign pairs": _sign_pairs(tokens.signs),
+        "parent's signs": _named(signs.shipped().names, parents.signs),
     }
     cells = []
     for family, name in enumerate(FAMILIES):

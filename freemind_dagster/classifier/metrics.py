@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from freemind_dagster.domain.answers import SLACK
 from freemind_dagster.domain.labels import LABELS, NOT_USEFUL_FORM, VALUES, Label, Value
 
 Integers = NDArray[np.int64]
@@ -32,6 +33,11 @@ def with_not_useful_form(codes: Codes) -> dict[Label, Integers]:
     useless = codes["utile"] == VALUES["utile"].index(False)
     forced = {label: VALUES[label].index(value) for label, value in NOT_USEFUL_FORM.items()}
     return {**codes, **{label: np.where(useless, code, codes[label]) for label, code in forced.items()}}
+
+
+def stands(label: Label, predicted: Integers, truth: Integers) -> NDArray[np.bool_]:
+    """Whether a reviewer would leave each answer as it is, which is what a confidence is about."""
+    return (predicted != MISSING) & (np.abs(predicted - truth) <= SLACK[label])
 
 
 def confusion(truth: Integers, predicted: Integers, size: int) -> Integers:

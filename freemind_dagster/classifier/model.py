@@ -10,6 +10,7 @@ from scipy import sparse
 
 from freemind_dagster.classifier import head_columns
 from freemind_dagster.classifier.features import Array, extract
+from freemind_dagster.classifier.metrics import stands
 from freemind_dagster.classifier.vocabulary import Vocabulary
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.labels import CHOICES, FIRST_LABELS, GRAVITY, VALUES, Label, Value
@@ -23,13 +24,14 @@ PRIORS: dict[Label, tuple[float, ...]] = {
     "utile": (0.93, 0.07),
     **{label: tuple(choice.share for choice in choices) for label, choices in CHOICES.items()},
 }
-# A close call goes to the rarer value: else a bill or a question is mostly lost among the outages.
+_SCORES = VALUES["score_gravite"]
+# A close call goes to the rarer value: else a bill, a compliment or a grave case is lost among the common outages.
 _LEANING: dict[Label, Array] = {
     "utile": np.ones(2),
-    "categorie": np.array(PRIORS["categorie"]) ** -0.25,
-    "type_probleme": np.array(PRIORS["type_probleme"]) ** -0.25,
+    **{label: np.array(PRIORS[label]) ** -0.25 for label in CHOICES},
+    "score_gravite": np.where(np.array(_SCORES) >= GRAVITY["tres_negatif"].base, 2, 1),
 }
-_SCORES = VALUES["score_gravite"]
+_PRAISE = np.array([gravity.base < 0 for gravity in GRAVITY.values()])
 _ZERO = _SCORES.index(0)
 _RANGES = {name: (_SCORES.index(gravity.low), _SCORES.index(gravity.high)) for name, gravity in GRAVITY.items()}
 
@@ -41,10 +43,8 @@ class Prediction(NamedTuple):
 
     codes: Array
     probabilities: Array
-
-    @property
-    def confidences(self) -> Array:
-        return self.probabilities[np.arange(len(self.codes)), self.codes]
+    confidences: Array
+    """The chance that each answer would be left as it is."""
 
 
 def with_known(cues: Array, known: Sequence[Known]) -> Array:
@@ -63,16 +63,27 @@ def decide(label: Label, head: Array, cues: Array, known: Sequence[Known]) -> Pr
     logits = sparse.csr_array(inputs) @ head[:-1] + head[-1]
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     probabilities = odds / odds.sum(axis=1, keepdims=True)
-    if label in _LEANING:
-        return Prediction((probabilities * _LEANING[label]).argmax(axis=1), probabilities)
-    # On a scale, the median is the answer that is least far from the truth on average.
-    codes = (probabilities.cumsum(axis=1) < 0.5).sum(axis=1)
-    if label == "score_gravite":
+    leaning = probabilities * _LEANING[label]
+    if label == "sentiment":
+        # Thanks are sincere or ironic, never halfway: the side is chosen first, and the median taken within it.
+        praise = leaning[:, _PRAISE].sum(axis=1) > leaning[:, ~_PRAISE].sum(axis=1)
+        codes = _median(leaning * (praise[:, None] == _PRAISE))
+    elif label == "score_gravite":
         ranges = np.array([_RANGES.get(str(answers.get("sentiment")), (0, len(_SCORES) - 1)) for answers in known])
-        codes = codes.clip(*ranges.T)
+        codes = _median(leaning).clip(*ranges.T)
         useless = np.array([answers.get("utile") is False for answers in known])
         codes[useless], probabilities[useless] = _ZERO, np.arange(len(_SCORES)) == _ZERO
-    return Prediction(codes, probabilities)
+    else:
+        codes = leaning.argmax(axis=1)
+    near = stands(label, codes[:, None], np.arange(len(VALUES[label])))
+    return Prediction(codes, probabilities, (probabilities * near).sum(axis=1).clip(max=1))
+
+
+def _median(odds: Array) -> Array:
+    """On a scale, the answer that is least far from the truth on average."""
+    running = odds.cumsum(axis=1)
+    codes: Array = (running < running[:, -1:] / 2).sum(axis=1)
+    return codes
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,11 @@
 """Words that mean much the same in a complaint, so that what is learnt from one of them holds for the others.
 
-A theme carries no label: training finds what it is worth. Whoever changes one raises `model.FORMAT`.
+A theme carries no label: training finds what it is worth. Saved models depend on these very lists, so new
+words go in `data/signs.toml`.
 """
 
 import re
+from collections.abc import Mapping
 
 # In the spelling of `features`: lower case, no accents, and 0 for any number. A star stands for any ending.
 _THEMES = {
@@ -76,8 +78,11 @@ _NUMBERS = {
 }
 
 
-def theme_of(letters: str) -> int:
-    """The number of a word's theme, or 0. A whole word wins over a beginning, and a long beginning over a short one."""
-    word = letters.removeprefix("#")
+def look_up(word: str, numbers: Mapping[str, int]) -> int:
+    """A word's number, or 0. A whole word wins over a beginning, and a long beginning over a short one."""
     entries = [word, *(word[:end] + "*" for end in range(len(word), 0, -1))]
-    return next(filter(None, map(_NUMBERS.get, entries)), 0)
+    return next(filter(None, map(numbers.get, entries)), 0)
+
+
+def theme_of(letters: str) -> int:
+    return look_up(letters.removeprefix("#"), _NUMBERS)

@@ -22,8 +22,10 @@ FOLDS = 5
 MAX_UNLABELLED = 3000
 
 # What a user's example is worth in rows of the corpus. The heads have few weights, and must fit real tweets' odds.
-_WORTH_FOR_CUES = 3.0
+_WORTH_FOR_CUES = 9.0
 _WORTH_FOR_HEADS = 16.0
+# However large the corpus grows, the heads take it for no more than this many examples, or it would drown them.
+_MOST_FOR_THE_CORPUS = 1200.0
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ def train(
         unseen_cues[out] = text[out] @ fitted[:-1] + fitted[-1]
 
     # Squared, the corpus's weights make its most lifelike rows set the odds.
-    head_weights = np.where(own, weights, weights**2 / _WORTH_FOR_HEADS)
+    worth = max(_WORTH_FOR_HEADS, (weights[~own] ** 2).sum() / _MOST_FOR_THE_CORPUS)
+    head_weights = np.where(own, weights, weights**2 / worth)
     # The order of a threaded sum moves the point at which the solver stops, and the model with it.
     with threadpool_limits(limits=1):
         calibrated, held_out = calibration.fit_heads(unseen_cues, truth, head_weights, own, folds)

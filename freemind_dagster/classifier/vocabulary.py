@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from freemind_dagster.classifier.features import BUCKETS, FAMILIES, FAMILY_BITS, Array
+from freemind_dagster.classifier.features import BUCKETS, FAMILIES, FAMILY_BITS, UNDILUTED, Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +20,8 @@ class Vocabulary:
         """The buckets seen in two tweets or more. Rare words count for more, but a common shape is no less telling."""
         buckets, counts = np.unique(features.indices, return_counts=True)
         buckets, counts = buckets[counts > 1], counts[counts > 1]
-        is_shape = buckets >> FAMILY_BITS == list(FAMILIES).index("shape")
-        return cls(buckets, np.where(is_shape, 1, 1 + np.log(features.shape[0] / counts)))
+        plain = np.isin(buckets >> FAMILY_BITS, [list(FAMILIES).index(name) for name in ("shape", UNDILUTED)])
+        return cls(buckets, np.where(plain, 1, 1 + np.log(features.shape[0] / counts)))
 
     def weigh(self, features: sparse.csr_array) -> sparse.csr_array:
         """A column for each known feature, weighted by rarity, with each family of a row scaled to its share."""
@@ -32,6 +32,7 @@ class Vocabulary:
         groups = np.repeat(np.arange(size) * len(FAMILIES), np.diff(starts)) + (features.indices[kept] >> FAMILY_BITS)
         values = self.rarity.take(columns)
         squares = np.bincount(groups, values**2, size * len(FAMILIES))
+        squares[list(FAMILIES).index(UNDILUTED) :: len(FAMILIES)] = 1
         scales = np.sqrt(np.tile(list(FAMILIES.values()), size) / np.maximum(squares, 1e-9))
         weighted = (values * scales.take(groups)).astype(np.float32)
         return sparse.csr_array((weighted, columns, starts), shape=(size, len(self.buckets)))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from freemind_dagster.domain.labels import FIRST_LABELS, Label, Value
+from freemind_dagster.domain.labels import LABELS, VALUES, Label, Value
 
 LEAST_PROBABILITY = 0.001
 """A less likely value is left out of a label's stored probabilities."""
@@ -11,10 +11,20 @@ LEAST_PROBABILITY = 0.001
 CASCADE = "cascade"
 """Ends a cascade's name as ` cascade=0.95`, and that of the model behind one of its guesses as `+cascade`."""
 
+SLACK: dict[Label, int] = {"utile": 0, "categorie": 0, "sentiment": 1, "type_probleme": 0, "score_gravite": 1}
+"""How many places of `VALUES` an answer may be off and be left as it is. Two readers often differ by one on a scale."""
+
+
+def chance_of_standing(label: Label, value: Value, probabilities: Mapping[Value, float]) -> float:
+    """An answer's confidence: the chance that a reviewer would leave it as it is."""
+    place, slack = VALUES[label].index(value), SLACK[label]
+    near = VALUES[label][max(place - slack, 0) : place + slack + 1]
+    return min(round(sum(probabilities.get(each, 0.0) for each in near), 6), 1.0)
+
 
 def counted_in_confidence(utile: Value | None) -> tuple[Label, ...]:
-    """A tweet's confidence is the lowest of these answers'. The not-useful form fixes the two others."""
-    return ("utile", "sentiment") if utile is False else FIRST_LABELS
+    """A tweet's confidence is the lowest of these answers'. The not-useful form fixes the three others."""
+    return ("utile", "sentiment") if utile is False else LABELS
 
 
 @dataclass(frozen=True, slots=True)

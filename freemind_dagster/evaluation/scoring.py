@@ -175,7 +175,8 @@ def _label_result(label: Label, truth: Integers, given: Integers, rows: Sequence
     # A confidence is about the agent's own answer, before the checker.
     sure = [(row, code) for row, code in zip(rows, truth, strict=True) if row[f"{label}_confidence"] is not None]
     confidences = np.array([row[f"{label}_confidence"] for row, _ in sure])
-    correct = np.array([row[f"{label}_answer"] == values[code] for row, code in sure], bool)
+    pairs = np.array([(values.index(row[f"{label}_answer"]), code) for row, code in sure], np.int64).reshape(-1, 2)
+    correct = metrics.stands(label, *pairs.T)
     bins = np.minimum(confidences * _BINS, _BINS - 1).astype(int)
     return LabelResult(
         accuracy=metrics.accuracy(truth, given),

@@ -20,7 +20,7 @@ def test_a_real_server_gives_valid_labels_with_confidence(ollama, journal, label
         for name in LABELS if answers["utile"].value else LABELS[:4]:
             answer = answers[name]
             assert in_domain(name, answer.value), answer
-            assert 0 < answer.confidence == answer.probabilities[answer.value] <= 1
+            assert 0 < answer.probabilities[answer.value] <= answer.confidence <= 1
             assert answer.model == labeller.model
     assert labeller.usage()["prompt_tokens"] > labeller.usage()["completion_tokens"] > 0
 

@@ -9,7 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from freemind_dagster.agents.local import LocalLabeller
-from freemind_dagster.domain.answers import Question
+from freemind_dagster.domain.answers import Question, chance_of_standing
 from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, LABELS, VALUES, in_domain
 
 LABELLER = LocalLabeller.load(Path(__file__).parent / "no-such-folder")
@@ -54,7 +54,9 @@ def test_any_text_gets_valid_answers_with_probabilities(question):
         assert answer.model == LABELLER.model
         assert tuple(answer.probabilities) == VALUES[label]
         assert sum(answer.probabilities.values()) == pytest.approx(1)
-        assert answer.confidence == answer.probabilities[answer.value]
+        assert answer.confidence == pytest.approx(
+            chance_of_standing(label, answer.value, answer.probabilities), abs=1e-5
+        )
 
 
 @given(st.lists(questions, min_size=2, max_size=4))

@@ -40,9 +40,10 @@ def runs_of_eight_words(text):
 
 
 @pytest.mark.slow
-def test_no_added_row_shares_eight_words_with_a_real_tweet(real_data):
+@pytest.mark.parametrize("name", ["training_timeline.csv", "training_lifelike.csv"])
+def test_no_added_row_shares_eight_words_with_a_real_tweet(real_data, name):
     real = set().union(*(runs_of_eight_words(q.full_text) for q, _ in real_tweets.questions(real_data).values()))
-    rows = real_tweets.read_rows(DATA / "training_timeline.csv")
+    rows = real_tweets.read_rows(DATA / name)
     texts = [row[column] for row in rows for column in ("full_text", "ctx_before")]
     assert len(real) > 10_000
     assert [text for text in texts if runs_of_eight_words(text) & real] == []

@@ -19,7 +19,7 @@ from freemind_dagster.agents.team import Task
 from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.model import Model
 from freemind_dagster.classifier.store import SavedModel
-from freemind_dagster.domain.answers import CASCADE, Answer, Question
+from freemind_dagster.domain.answers import CASCADE, Answer, Question, chance_of_standing
 from freemind_dagster.domain.labels import FIRST_LABELS, LABELS, VALUES, Label
 from freemind_dagster.storage.journal import events
 from freemind_dagster.storage.journal.database import Journal
@@ -155,6 +155,5 @@ class CascadeLabeller:
 
     def _answer(self, label: Label, guess: student.Guess) -> Answer:
         probabilities = dict(zip(VALUES[label], guess.probabilities.tolist(), strict=True))
-        return Answer(
-            guess.value, f"{self._built_in.name}+{CASCADE}", min(probabilities[guess.value], 1), probabilities
-        )
+        confidence = chance_of_standing(label, guess.value, probabilities)
+        return Answer(guess.value, f"{self._built_in.name}+{CASCADE}", confidence, probabilities)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from freemind_dagster.agents.confidence import belief
+from freemind_dagster.agents.record import Record
 from freemind_dagster.domain.labels import LABELS, VALUES
 from tests.support.model_server import Say, token
 
@@ -30,19 +31,19 @@ def test_values_that_share_their_first_token_are_told_apart_by_the_later_ones():
         token('"'),
     )
     assert belief(tokens, "sentiment", "tres_negatif") == (
-        0.5,
+        0.75,  # with `negatif`, which is one step away
         {"tres_negatif": 0.5, "tres_positif": 0.25, "negatif": 0.25},
     )
 
 
 def test_a_score_of_one_is_told_from_ten():
     tokens = [token('{"score_gravite": '), token("1", 0.8, {"2": 0.2}), token("}", 0.75, {"0": 0.25})]
-    assert belief(tokens, "score_gravite", 1) == (0.6, {1: 0.6, 10: 0.2, 2: 0.2})
+    assert belief(tokens, "score_gravite", 1) == (0.8, {1: 0.6, 10: 0.2, 2: 0.2})
 
 
 def test_a_minus_sign_competes_with_the_space_before_a_digit():
     tokens = answer("score_gravite", token(" -", 0.6, {" ": 0.4}), token("4", 0.5, {"3": 0.5}))
-    assert belief(tokens, "score_gravite", -4)[0] == 0.3
+    assert belief(tokens, "score_gravite", -4)[1][-4] == 0.3
 
 
 def test_a_token_may_hold_the_end_of_the_key_and_the_value():
@@ -89,7 +90,9 @@ def test_probabilities_add_up_however_the_answer_is_cut_into_tokens(data):
         tokens.append(token(text[:size], data.draw(st.floats(0.01, 1)), data.draw(others)))
         text = text[size:]
     confidence, probabilities = belief(tokens, name, value)
-    assert confidence == probabilities.get(value, 0)
+    slack = name in ("sentiment", "score_gravite")
+    near = [each for each in probabilities if abs(VALUES[name].index(each) - VALUES[name].index(value)) <= slack]
+    assert confidence == pytest.approx(sum(map(probabilities.get, near)), abs=1e-5)
     assert sum(probabilities.values()) == pytest.approx(1, abs=1e-4)
     assert set(probabilities) <= set(VALUES[name])
 
@@ -112,3 +115,8 @@ def test_each_fused_label_gets_its_own_confidence_and_keeps_it_in_the_journal(se
     assert answers["score_gravite"].probabilities == {0: 0.7, 2: 0.3}
     assert label(labeller(server, backend, mode="fused"), "a")["0"] == answers
     assert len(server.calls) == 1
+
+
+def test_an_answer_stored_with_its_exact_probability_is_read_with_the_steps_around_it():
+    stored = {"value": 5, "model": "m", "confidence": 0.4, "probabilities": [[4, 0.3], [5, 0.4], [7, 0.3]]}
+    assert Record.from_json({"answers": {"score_gravite": stored}}).answers["score_gravite"].confidence == 0.7

@@ -7,6 +7,7 @@ from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.pipeline.lifecycle import importing, older_journal, stored_rows
 from freemind_dagster.pipeline.lifecycle.changed_days import note_changes
+from freemind_dagster.pipeline.lifecycle.feed import pages
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import files
 from freemind_dagster.storage.home import Home
@@ -65,6 +66,7 @@ def catch_up(home: Home, settings: Settings, say: Say) -> None:
         for entry in entries.values():
             if not entry.withdrawn and entry.id not in loaded:
                 importing.load_again(home, entry, stored_rows.require(home, entry, say), say)
+    pages.tidy(home)
     note_changes(home, settings)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import dagster as dg
 
-from freemind_dagster.defs import automation, debates, jobs, own_assets, updating
+from freemind_dagster.defs import automation, debates, fetching, jobs, own_assets, updating
 from freemind_dagster.defs.assets import DAILY_ASSETS, published_asset
 from freemind_dagster.defs.checks import CHECKS
 from freemind_dagster.defs.resources import ReadSettings, Starter, duckdb_resource, run_resource
@@ -27,12 +27,13 @@ def build(
         raise InputError(f"The resource {taken[0]!r} is FreeMind's. Give yours another key.")
     pipeline, publish = jobs.pipeline_job(own.keys, own.fingerprint), jobs.publish_job()
     importing, update = updating.import_job(starter), updating.update_job(starter, lambda: defs)
+    fetch = fetching.fetch_job(starter)
     defs = Definitions(
         assets=[*DAILY_ASSETS, published_asset(own.before_publishing), debates.asset(read_settings), *own.assets],
         asset_checks=[*CHECKS, *own.checks],
-        jobs=[pipeline, publish, importing, update, debates.JOB],
+        jobs=[pipeline, publish, importing, update, fetch, debates.JOB],
         schedules=[automation.daily_schedule(update, read_settings), debates.schedule(read_settings)],
-        sensors=[automation.inbox_sensor(update, read_settings)],
+        sensors=[automation.inbox_sensor(update, read_settings), fetching.x_sensor(fetch, read_settings)],
         resources={**own.resources, **resources, **ours},
     )
     return defs

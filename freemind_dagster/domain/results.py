@@ -1,8 +1,10 @@
 """What the Python API returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
+
+from freemind_dagster.domain.progress import counted
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,26 @@ class LabelledText:
 
 
 LABELLED_COLUMNS = [field.name for field in fields(LabelledText) if field.name != "text"]
+
+
+@dataclass(frozen=True)
+class DifferingCopies:
+    """The duplicates of one import that are unlike the copy that was kept."""
+
+    import_id: int
+    tweets: int
+    texts: int
+    """How many differ in their text. The others do in their counts, date, author or links."""
+    kept_from: Sequence[int]
+    """The imports whose copies were kept."""
+
+    def __str__(self) -> str:
+        withdraw = f"`freemind sources withdraw {self.kept_from[0]}`"
+        return (
+            f"{counted(self.tweets, 'tweet')} of import {self.import_id} ({self.texts:,} in their text). "
+            f"The first copy was kept. `freemind sources prefer {self.import_id}` makes the later file win"
+            + (f"; so does {withdraw}, which takes all of the earlier one out." if len(self.kept_from) == 1 else ".")
+        )
 
 
 @dataclass(frozen=True)
@@ -50,6 +72,7 @@ class Summary:
     """Whether this run published. It doesn't when nothing has changed."""
     results: Path | None
     """The published file; None for a home with no tweets."""
+    differing_copies: Sequence[DifferingCopies] = ()
 
     @property
     def tweets(self) -> int:

@@ -3,6 +3,8 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 UV ?= uv
 LOWEST ?= .cache/lowest
+# With it, each process that a test or a benchmark starts would compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run install test test-fast test-lowest lint bench docs constraints
 
@@ -51,4 +53,5 @@ constraints:
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m compileall -q freemind_dagster
 	touch $@

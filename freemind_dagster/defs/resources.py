@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -17,6 +18,7 @@ from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.warehouse import seal
 from freemind_dagster.storage.warehouse.connection import CONFIG, Db
 from freemind_dagster.storage.warehouse.wide_rows import make_room
 
@@ -29,6 +31,7 @@ class WarehouseResource(DuckDBResource):
 
     @contextmanager
     def get_connection(self) -> Iterator[Any]:
+        seal.break_open(Path(self.database))
         # After an exception, the parent would leave the connection open, and the file locked.
         with super().get_connection() as connection, closing(connection):
             make_room(Db(connection))

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.storage.files import disk_error
 from freemind_dagster.storage.journal.database import Journal
-from freemind_dagster.storage.warehouse import kept_open
+from freemind_dagster.storage.warehouse import kept_open, seal
 from freemind_dagster.storage.warehouse.database import Opener, Warehouse
 
 _DRAFT = "rebuilt.duckdb"
@@ -106,7 +106,7 @@ class Home:
             try:
                 shutil.rmtree(self.scratch, ignore_errors=True)
                 self.scratch.mkdir()
-                with kept_open.keeping(self.warehouse.path):
+                with seal.watching(self.warehouse.path), kept_open.keeping(self.warehouse.path):
                     yield
             finally:
                 shutil.rmtree(self.scratch, ignore_errors=True)

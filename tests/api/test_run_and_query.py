@@ -22,7 +22,7 @@ def test_a_run_gives_the_rows_and_the_figures_of_the_command(thread_home, tmp_pa
     assert (summary.rows_read, summary.duplicates, summary.rejected, summary.days) == (6, 1, 1, 3)
     assert (summary.labelled, summary.labelled_by_rule, summary.tweets) == (3, 1, 4)
     assert (summary.published, summary.results) == (True, home.home.published)
-    assert "published: rechecking every day" in caplog.messages
+    assert "published: rechecking" in caplog.messages
     again = run(home=home.root)
     assert (again.published, again.days, again.tweets) == (False, 0, 4)
 

@@ -11,7 +11,7 @@ from freemind_dagster.storage.warehouse import changes, journal_copies, publishi
 def publish(run: Run) -> None:
     """Publish the whole warehouse, and clear the days that every step has finished."""
     home = run.home
-    run.say("published: rechecking every day")
+    run.say("published: rechecking")
     earlier = [record for record in runs.every(home.journal) if record.dagster_run_id != run.dagster_run_id]
     with home.warehouse.write() as db:
         refilling.refuse_days_left_out(db)

@@ -125,10 +125,10 @@ class Warehouse:
     def _open(self, *, read_only: bool) -> Iterator[Db]:
         keeper = None if self.opener else kept_open.keeper_of(self.path)
         with self._plain_errors(), ExitStack() as stack:
-            if keeper and stack.enter_context(keeper.used()):
+            if keeper and stack.enter_context(keeper.used(to_write=not read_only)):
                 read_only = False
             db = Db(stack.enter_context(closing(self._connect(stack, read_only))))
-            if keeper and not read_only:
+            if keeper:
                 keeper.keep(lambda: self._connect(stack, read_only))
             wide_rows.make_room(db)
             yield db

@@ -238,13 +238,12 @@ def has_declared_columns(db: Db, table: Table) -> bool:
     return set(column_types(db, table)) == set(declared_types(table))
 
 
-def faults(db: Db) -> list[str]:
-    """Every blocking check that the whole database fails, in words."""
+def faults(db: Db, days: Days | None = None) -> list[str]:
+    """Every blocking check that these days fail, or the whole database, in words."""
     if altered := [table.name for table in TABLES.values() if not has_declared_columns(db, table)]:
         return [f"{name}: {SCHEMA} (its columns are not the declared ones)" for name in altered]
-    breaches = (
-        (invariant, breach(db, invariant)) for invariant in BLOCKING if not db.value(f"SELECT {invariant.shortcut}")
-    )
+    in_doubt = [held for held in BLOCKING if days is not None or not db.value(f"SELECT {held.shortcut}")]
+    breaches = ((invariant, breach(db, invariant, days)) for invariant in in_doubt)
     return [
         f"{invariant.table.name}: {invariant.name} (rows at fault: {rows}, such as id {samples[0]['id']})"
         for invariant, (rows, samples) in breaches

@@ -23,11 +23,14 @@ class Keeper:
         self._timer: threading.Timer | None = None
 
     @contextmanager
-    def used(self) -> Iterator[bool]:
-        """Says whether it has been written. It may then be open for writing, and can't also be opened read-only."""
+    def used(self, *, to_write: bool) -> Iterator[bool]:
+        """Says whether to open it for writing: once it has been, it can't also be opened read-only."""
         with self._lock:
             self._users += 1
             self._stop_timer()
+            if to_write and not self._written:
+                self._close()
+                self._written = True
         try:
             yield self._written
         finally:
@@ -40,7 +43,7 @@ class Keeper:
 
     def keep(self, connect: Callable[[], duckdb.DuckDBPyConnection]) -> None:
         with self._lock:
-            self._connection, self._written = self._connection or connect(), True
+            self._connection = self._connection or connect()
 
     def close(self) -> None:
         with self._lock:

@@ -12,18 +12,21 @@ from typing import BinaryIO
 
 import duckdb
 
+from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.storage import files
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import publications
-from freemind_dagster.storage.warehouse import changes, invariants, meta
-from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse import changes, invariants, meta, seal
+from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
 from freemind_dagster.storage.warehouse.database import Warehouse
 from freemind_dagster.storage.warehouse.schema import literal
 from freemind_dagster.storage.warehouse.tables import TABLES
 
 # DuckDB rewrites one of its three 4 KiB headers at every checkpoint, so any saved change shows in them.
 _HEADERS = 3 * 4096
+# Up to this many tweets, checking every day costs no more than picking some out.
+ALWAYS_CHECKED_WHOLE = 50_000
 
 
 def publish(home: Home) -> Path | None:
@@ -32,11 +35,12 @@ def publish(home: Home) -> Path | None:
     home.warehouse.checkpoint()
     shutil.copyfile(home.warehouse.path, copy.path)
     with copy.write() as db:
-        if faults := invariants.faults(db):
+        if faults := invariants.faults(db, _in_doubt(home, db)):
             raise FreeMindError(
                 f"Nothing was published, because blocking checks fail: {'; '.join(faults)}. "
                 "Run `freemind rebuild` to make the tables again from the sources and the journal."
             )
+        seal.renew(home.warehouse.path)
         _dress(db)
     copy.checkpoint()
     with copy.path.open("rb") as file:
@@ -46,6 +50,15 @@ def publish(home: Home) -> Path | None:
         kept = _keep(home) if worth_keeping else None
         files.move(copy.path, home.published)
     return kept
+
+
+def _in_doubt(home: Home, db: Db) -> Days | None:
+    """The days that have not passed the checks as they now are. None for all of them."""
+    if not seal.is_intact(home.warehouse.path):
+        return None
+    changed = changes.changed_days(db)
+    tweets, on_them = db.rows(f"SELECT count(*), countif(day {IN_DAYS}) FROM deduped_tweets", days=changed)[0].values()
+    return changed if tweets > max(ALWAYS_CHECKED_WHOLE, 4 * (on_them or 0)) else None
 
 
 def is_readable(home: Home) -> bool:

@@ -49,6 +49,7 @@ _TOKEN = re.compile(r"https?://\S+|[@#]?\w{1,30}|[!?.]{2,3}|[^\s,]")
 _MARKS = re.compile("[\u0300-\u036f\ufe0f]")
 _PLAIN = {ord("’"): "'", ord(" "): None}  # decomposing a lone accent leaves a space
 _DIGIT = re.compile(r"\d")
+_LONG_NUMBER = re.compile(r"\b[1-9][0-9]{2,}\b")
 _RIVAL = re.compile("sfr|orange|bouyg|sosh")
 _OPERATOR = re.compile("free|oqee|iliad|xavier75")
 _PRIVATE_HANDLE = re.compile(rf"@(?!.*(?:{_OPERATOR.pattern}|{_RIVAL.pattern}))\w{{1,30}}", re.ASCII | re.IGNORECASE)
@@ -73,6 +74,8 @@ _FACTS = struct.Struct(f"<{3 + len(_Traits._fields)}I")
 
 
 def _plain(text: str) -> str:
+    if text.isascii():
+        return text.lower()
     return _MARKS.sub("", unicodedata.normalize("NFKD", text).lower()).translate(_PLAIN)
 
 
@@ -90,6 +93,7 @@ def _hash(text: str) -> int:
     return crc32(text.encode(errors="replace"))
 
 
+@lru_cache(maxsize=50_000)
 def _describe(token: str) -> tuple[str, bytes]:
     """A token's letters; and packed, the hashes of its spelling and stem (0 if short), its theme and its traits."""
     spelling = _spelling(token)
@@ -113,6 +117,9 @@ def _describe(token: str) -> tuple[str, bytes]:
 @lru_cache(maxsize=50_000)
 def _read_chunk(chunk: str) -> tuple[str, bytes, list[int]]:
     """`_describe` for the tokens between two spaces, and the terms of signs. Most chunks come back, which wins time."""
+    # The numbers of orders, tickets and phones are all new, and all read alike.
+    if (alike := _LONG_NUMBER.sub(lambda number: "1" * len(number[0]), chunk)) != chunk:
+        return _read_chunk(alike)
     described = [_describe(token) for token in _TOKEN.findall(chunk[:_MAX_CHUNK])]
     terms = signs.shipped().terms(_plain(chunk[:_MAX_CHUNK]).partition("http")[0])
     return "".join(letters for letters, _ in described), b"".join(facts for _, facts in described), terms

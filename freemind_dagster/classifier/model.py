@@ -101,7 +101,11 @@ class Model:
 
     def cues(self, questions: Sequence[Question]) -> Array:
         """The slow half of `predict`: a row for each question, which depends on its text and its parent's alone."""
-        cues: Array = self.vocabulary.weigh(extract(questions)) @ self.weights[:-1] + self.weights[-1]
+        return self.cues_of(extract(questions))
+
+    def cues_of(self, features: sparse.csr_array) -> Array:
+        """The same from the questions' features, for a caller who has other uses for them."""
+        cues: Array = self.vocabulary.weigh(features) @ self.weights[:-1] + self.weights[-1]
         return cues
 
     def conclude(self, cues: Array, questions: Sequence[Question], labels: Sequence[Label]) -> dict[Label, Prediction]:

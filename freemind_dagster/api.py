@@ -63,16 +63,24 @@ def run(
     relabel: bool = False,
     first: date | str | None = None,
     last: date | str | None = None,
+    columns: str | Mapping[str, str] | None = None,
+    author: str | None = None,
     say: Say = _log,
     **settings: Any,
 ) -> Summary:
-    """Import the files and the inbox, materialise the changed days from `first` to `last`, and publish."""
+    """Import the files and the inbox, materialise the changed days from `first` to `last`, and publish.
+
+    `columns`, such as {"full_text": "Texte"}, says which column of the files is which, and `author` who wrote the
+    tweets that name nobody.
+    """
     from freemind_dagster.defs.engine import DagsterEngine
     from freemind_dagster.pipeline.lifecycle import operations
 
     paths = [_path(file) for file in ([files] if isinstance(files, str | os.PathLike) else _listed(files, "files"))]
     window, chosen = Window.between(first, last, ("first", "last")), _settings(settings)()
-    return operations.run(chosen, DagsterEngine(chosen), say, paths, relabel=relabel, window=window)
+    return operations.run(
+        chosen, DagsterEngine(chosen), say, paths, relabel=relabel, window=window, columns=columns, author=author
+    )
 
 
 def query(sql: str, **settings: Any) -> "pd.DataFrame":

@@ -19,6 +19,7 @@ def show_summary(summary: Summary, settings: Settings) -> None:
     facts: list[tuple[str, object]] = [
         ("Rows read", f"{summary.rows_read:,}"),
         ("Duplicates", f"{summary.duplicates:,}"),
+        *(("Copies differ", copies) for copies in summary.differing_copies),
         ("Rejected", f"{rejected:,}" + (" (see the table rejected_rows)" if rejected else "")),
         ("Labelled", f"{by_model + by_rule:,} ({by_model:,} by {summary.model}, {by_rule:,} operator replies)"),
     ]

@@ -4,12 +4,12 @@ import time
 
 import dagster as dg
 
-from freemind_dagster.defs import days
+from freemind_dagster.defs import updating
+from freemind_dagster.defs.history import reporting
 from freemind_dagster.defs.resources import ReadSettings, Starter
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.feed import Feed
-from freemind_dagster.domain.progress import counted
-from freemind_dagster.pipeline.lifecycle import changed_days
+from freemind_dagster.domain.progress import counted, duration
 from freemind_dagster.pipeline.lifecycle.feed import fetching
 from freemind_dagster.pipeline.lifecycle.feed.polling import Polled
 from freemind_dagster.storage.home import Home, HomeBusy
@@ -20,6 +20,7 @@ FETCH = "fetch_from_x"
 _SECONDS_BETWEEN_POLLS = 180
 # A tick is cut off at 60 s, and the last request may take 20.
 _SECONDS_TO_POLL = 20
+_RETRY = 3600
 
 
 def fetch_job(starter: Starter) -> dg.JobDefinition:
@@ -28,23 +29,15 @@ def fetch_job(starter: Starter) -> dg.JobDefinition:
         try:
             with starter.started(context.instance, context.run.run_id, context.log.info) as run:
                 polled = fetching.poll_and_erase(run, starter)
-                days.register(context.instance, changed_days.backlog(run.home).known_days)
-        except FreeMindError as error:
+                reporting.catch_up(context.instance, run.home, context.log.warning)
+        except (FreeMindError, OSError) as error:
             raise dg.Failure(str(error), allow_retries=False) from None
         if polled.feed.stop and polled.feed.stop.kind != "cap":
             raise dg.Failure(_outcome(polled), allow_retries=False)
         context.log.info(_outcome(polled))
 
-    @dg.job(
-        name=FETCH,
-        description="Import the new tweets from X's API, and erase the earlier versions of edited ones.",
-        executor_def=dg.in_process_executor,
-        resource_defs={"io_manager": dg.mem_io_manager},
-    )
-    def job() -> None:
-        poll_x()
-
-    return job
+    description = "Import the new tweets from X's API, and erase the earlier versions of edited ones."
+    return updating.one_step_job(FETCH, description, poll_x)
 
 
 def x_sensor(job: dg.JobDefinition, read_settings: ReadSettings) -> dg.SensorDefinition:
@@ -62,13 +55,13 @@ def x_sensor(job: dg.JobDefinition, read_settings: ReadSettings) -> dg.SensorDef
         home = Home(settings.home)
         state = feed.load(home.journal) if home.exists() else Feed()
         if _is_refused(state):
-            return _request()
+            return _request(context.instance)
         try:
             polled = fetching.poll_briefly(settings, context.log.debug, _SECONDS_TO_POLL)
         except HomeBusy:
             return dg.SkipReason("A run is under way. The next poll gets what is new.")
-        if not polled or polled.out_of_time or _is_refused(polled.feed):
-            return _request()
+        if not polled or polled.out_of_time or polled.erased or _is_refused(polled.feed):
+            return _request(context.instance)
         return dg.SkipReason(_outcome(polled))
 
     return tick
@@ -79,9 +72,14 @@ def _is_refused(state: Feed) -> bool:
     return state.stop is not None and state.stop.kind == "refused"
 
 
-def _request() -> dg.RunRequest:
+def _request(instance: dg.DagsterInstance) -> dg.RunRequest | dg.SkipReason:
     """A job that fails is tried again once an hour, not at every tick."""
-    return dg.RunRequest(f"hour {time.time() // 3600:.0f}")
+    for last in instance.get_run_records(dg.RunsFilter(job_name=FETCH), limit=1):
+        if not last.dagster_run.is_finished:
+            return dg.SkipReason(f"The job {FETCH} is under way.")
+        if last.dagster_run.is_failure and (wait := last.update_timestamp.timestamp() + _RETRY - time.time()) > 0:
+            return dg.SkipReason(f"The job {FETCH} failed. It is tried again in {duration(wait)}.")
+    return dg.RunRequest()
 
 
 def _outcome(polled: Polled) -> str:

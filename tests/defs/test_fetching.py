@@ -33,7 +33,9 @@ def test_the_sensor_polls_with_no_run_and_leaves_to_the_job_what_a_tick_cannot_d
             fed.x.fail_next(QUOTA, QUOTA)
             asked = len(fed.x.requests)
             assert (len(sense().run_requests), len(sense().run_requests), len(fed.x.requests)) == (1, 1, asked + 1)
-            results += [execute(home, fetching.FETCH), execute(home, fetching.FETCH)]
+            results.append(execute(home, fetching.FETCH))
+            assert "failed. It is tried again in" in sense().skip_message
+            results.append(execute(home, fetching.FETCH))
             assert sense().skip_message == "Fetched 0 new posts."
             monkeypatch.setattr(fetching, "_SECONDS_TO_POLL", 0)
             assert len(sense().run_requests) == 1

@@ -15,6 +15,7 @@ from freemind_dagster.agents.choice import choose_labeller
 from freemind_dagster.agents.llm import LlmLabeller
 from freemind_dagster.agents.prompts import CHARS_PER_TOKEN, CONTEXT_FIELDS
 from freemind_dagster.agents.team import SCORE
+from freemind_dagster.backends import x_api
 from freemind_dagster.backends.server import Endpoint, ModelServer
 from freemind_dagster.backends.usage import Usage
 from freemind_dagster.cli.options import FLAGS, with_settings
@@ -25,6 +26,7 @@ from freemind_dagster.domain.labels import FIRST_LABELS
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.exports import tracking
 from freemind_dagster.pipeline.distributed import connecting
+from freemind_dagster.pipeline.lifecycle.feed import status as feed_status
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import imports
@@ -51,6 +53,7 @@ def _examine(settings: Settings) -> Iterator[Finding]:
     """Raises at the first thing that would stop a run."""
     yield "ok", "Settings", f"back end {settings.backend}"
     yield _home(Home(settings.home))
+    yield from _feed(settings)
     if settings.mlflow_uri:
         tracking.check_available()
         yield "ok", "MLflow", f"installed; runs will be logged to {settings.mlflow_uri}"
@@ -85,6 +88,21 @@ def _home(home: Home) -> Finding:
         return "ok", "Home", f"{home.root}, with nothing imported yet"
     home.warehouse.version()  # refuses a damaged file, or a newer release's
     return "ok", "Home", f"{home.root}, imports: {len(imports.active(home.journal))}"
+
+
+def _feed(settings: Settings) -> Iterator[Finding]:
+    """X is asked nothing, since it bills each read."""
+    if not (feed := feed_status.of(settings)):
+        return
+    try:
+        x_api.token_of(settings)
+        yield "ok", "Feed", f"{settings.x_base_url} is searched for {x_api.query_of(settings)}"
+    except InputError as error:
+        yield "warn", "Feed", str(error)
+    for name, text in feed.facts():
+        yield "warn" if name == "Gap" else "ok", name, text
+    for problem in feed.problems:
+        yield "warn", "Feed", problem
 
 
 def _cascade(target: float, settings: Settings) -> Finding:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from freemind_dagster.cli.file_options import Author, Columns
 from freemind_dagster.cli.options import FLAGS, FirstDay, LastDay, with_settings
 from freemind_dagster.cli.output import print_facts, say, to_json
 from freemind_dagster.domain.days import Window
@@ -23,12 +24,16 @@ def plan(
     relabel: Annotated[bool, typer.Option("--relabel", help="Plan a run with --relabel.")] = False,
     first: FirstDay = None,
     last: LastDay = None,
+    columns: Columns = None,
+    author: Author = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one object.")] = False,
 ) -> None:
     """Count the requests, tokens and time that the same `run` would take. Stores nothing, and asks no model."""
     from freemind_dagster.pipeline.lifecycle import planning
 
-    found = planning.plan(settings, say, files or (), relabel=relabel, window=Window.between(first, last))
+    found = planning.plan(
+        settings, say, files or (), relabel=relabel, window=Window.between(first, last), columns=columns, author=author
+    )
     counts = {name: getattr(found.summary, name) for name in ("days", "labelled", "labelled_by_rule", "left_alone")}
     if as_json:
         print(to_json(counts | asdict(found.estimate)))

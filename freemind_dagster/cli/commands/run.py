@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from freemind_dagster import api
+from freemind_dagster.cli.file_options import Author, Columns
 from freemind_dagster.cli.options import RUNNING, FirstDay, LastDay, with_settings
 from freemind_dagster.cli.output import say
 from freemind_dagster.cli.summary import show_summary
@@ -22,8 +23,19 @@ def run(
     ] = False,
     first: FirstDay = None,
     last: LastDay = None,
+    columns: Columns = None,
+    author: Author = None,
 ) -> None:
     """Import the files and the inbox, materialise what changed, and publish."""
     window = Window.between(first, last)
-    summary = api.run(files or (), relabel=relabel, first=window.first, last=window.last, say=say, **dict(settings))
+    summary = api.run(
+        files or (),
+        relabel=relabel,
+        first=window.first,
+        last=window.last,
+        columns=columns,
+        author=author,
+        say=say,
+        **dict(settings),
+    )
     show_summary(summary, settings)

@@ -27,7 +27,7 @@ def list_imports(
     context: typer.Context,
     as_json: AsJson = False,
 ) -> None:
-    """List the imports, or withdraw one."""
+    """List the imports, withdraw one, or make its copies win."""
     if context.invoked_subcommand:
         return
     home = Home(settings.home)
@@ -47,6 +47,16 @@ def list_imports(
         print_json_list(dict(zip(_COLUMNS, row, strict=True)) for row in rows)
     else:
         print_table(_COLUMNS, rows)
+
+
+@sources.command()
+@with_settings()
+def prefer(
+    settings: Settings,
+    import_id: Annotated[int, typer.Argument(metavar="IMPORT_ID", help="As `freemind sources` lists it.")],
+) -> None:
+    """Make an import's copy of a tweet win over an earlier import's. No tweet is taken out."""
+    show_summary(operations.prefer(settings, DagsterEngine(settings), say, import_id), settings)
 
 
 @sources.command()

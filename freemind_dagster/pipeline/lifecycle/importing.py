@@ -2,12 +2,13 @@
 
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from freemind_dagster.domain.progress import Progress, Say, counted
 from freemind_dagster.domain.tweet import RejectedRow, Tweet
-from freemind_dagster.ingest import Export, ReadOptions, ReadReport
+from freemind_dagster.ingest import ColumnsNeeded, Export, ReadOptions, ReadReport
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import files, parsed_rows, sources
 from freemind_dagster.storage.erasure import redaction
@@ -16,6 +17,8 @@ from freemind_dagster.storage.journal import forgotten, imports
 from freemind_dagster.storage.journal.imports import Import
 from freemind_dagster.storage.parsed_rows import Parsed
 from freemind_dagster.storage.warehouse import staging
+
+_CHOICES = ("columns", "author")
 
 
 @dataclass(frozen=True)
@@ -50,22 +53,35 @@ def import_files(home: Home, paths: Sequence[Path], options: ReadOptions, say: S
     return [store(home, reading) for reading in readings.values()]
 
 
-def read_file(home: Home, path: Path, options: ReadOptions, say: Say) -> Reading | None:
-    """None when the file has nothing to add."""
+def check_file(path: Path, options: ReadOptions) -> None:
+    """Read up to the first tweet, which is enough to refuse most wrong files."""
+    export = Export(path, options, name=printable(path))
+    if not any(isinstance(row, Tweet) for row in export.rows()):
+        export.require_rows()
+
+
+def read_file(home: Home, path: Path, options: ReadOptions, say: Say, *, needs_rows: bool = True) -> Reading | None:
+    """None when the file has nothing to add. With `needs_rows`, one whose rows are all rejected is refused."""
     name = printable(path)
-    Export(path, options, name=name)  # refuses what is missing, unreadable or too large before it is copied
+    # This refuses what is missing, unreadable or too large before it is copied, and finds an archive's owner beside it.
+    with suppress(ColumnsNeeded):  # an earlier import of the file may have settled them
+        options = Export(path, options, name=name).options
     # Everything is read from the copy, so the stored bytes are the ones that gave the rows.
     copy = home.scratch / "incoming"
     shutil.copyfile(path, copy)
     sha256 = files.sha256(copy)
     if earlier := next((entry for entry in imports.active(home.journal) if entry.sha256 == sha256), None):
         say(f"{name}: already imported (import {earlier.id}).")
+        if any(getattr(options, key) and getattr(options, key) != earlier.options.get(key) for key in _CHOICES):
+            say(f"Warning: it was read otherwise. To read it again, first `freemind sources withdraw {earlier.id}`.")
         return None
     copy = copy.replace(home.scratch / sha256)
     rows = copy.with_suffix(".parquet")
     export = Export(copy, options, name=name, known_ids=lambda: _known_ids(home))
     say(f"Reading {name}")
     write_rows(export.batches(), rows, say)
+    if needs_rows:
+        export.require_rows()
     left_out = redaction.redact(forgotten.load(home.journal), rows)
     report = export.report
     for warning in report.warnings:

@@ -1,6 +1,7 @@
 """The inbox. Its files stay where they are; the journal remembers which versions have been read."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import inbox_files
 from freemind_dagster.storage.journal.imports import Import
 from freemind_dagster.storage.journal.inbox_files import InboxFile
+from freemind_dagster.storage.queries import copies
 from freemind_dagster.storage.warehouse import changes
 
 _QUIET_SECONDS = 2
@@ -81,11 +83,26 @@ def import_inbox(home: Home, options: ReadOptions, say: Say) -> list[Import]:
                 if changes.known_days(db):
                     changes.mark_unpublished(db)
         if reading:
-            imported.append(importing.store(home, reading))
+            imported.append(entry := importing.store(home, reading))
+            with home.warehouse.read() as db:  # a run that Dagster starts prints no summary
+                if differing := copies.differing(db, entry.id):
+                    say(f"Warning: {entry.name}: copies differ for {differing}")
         inbox_files.note_inbox_file(home.journal, version, options.model_dump(), refusal)
         if not refusal:
             inbox_choices.drop(path)
     return imported
+
+
+def versions_among(home: Home, paths: Iterable[Path]) -> list[InboxFile]:
+    """Those of these files that lie in the inbox."""
+    inside = (path for path in paths if path.parent.resolve() == home.inbox.resolve())
+    return [version for path in inside if (version := _version(path))]
+
+
+def note_read(home: Home, versions: Iterable[InboxFile], options: ReadOptions) -> None:
+    """For files that were imported by their path, so that the inbox no longer refuses them."""
+    for version in versions:
+        inbox_files.note_inbox_file(home.journal, version, options.model_dump(), None)
 
 
 def _version(path: Path) -> InboxFile | None:

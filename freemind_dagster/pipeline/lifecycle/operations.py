@@ -1,6 +1,6 @@
 """What can be done to a home. Each is the same stages, after a different first move."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -9,11 +9,11 @@ from freemind_dagster.domain.days import Window
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.domain.results import Summary
-from freemind_dagster.ingest import Export
 from freemind_dagster.pipeline.lifecycle import (
     changed_days,
     forgetting,
     importing,
+    inbox,
     older_journal,
     recovery,
     retention,
@@ -25,6 +25,7 @@ from freemind_dagster.settings import Settings
 from freemind_dagster.storage.erasure import accounts
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import forgotten, imports
+from freemind_dagster.storage.queries import copies
 from freemind_dagster.storage.warehouse import changes
 
 
@@ -36,14 +37,22 @@ def run(
     *,
     relabel: bool = False,
     window: Window | None = None,
+    columns: str | Mapping[str, str] | None = None,
+    author: str | None = None,
 ) -> Summary:
-    """Import the files and the inbox, materialise what changed, and publish."""
+    """Import the files and the inbox, materialise what changed, and publish. Only the files take the choices."""
+    options = importing.read_options(settings).choosing(columns, author)
+    if not files and (options.columns or options.author):
+        raise InputError("--columns and --author say how to read a file: name it, even if it is in the inbox.")
     if not Home(settings.home).exists():
         for file in files:  # a wrong file must not leave a new home behind
-            next(Export(file, importing.read_options(settings)).rows(), None)
+            importing.check_file(file, options)
     with started(settings, engine, say) as current:
         current.relabel, current.window = relabel, window or Window()
-        return materialise(current, engine, import_new(current, files))
+        named = inbox.versions_among(current.home, files)
+        imported = importing.import_files(current.home, files, options, say)
+        inbox.note_read(current.home, named, options)
+        return materialise(current, engine, imported + import_new(current))
 
 
 def publish_days(settings: Settings, engine: Engine, say: Say, days: Iterable[date]) -> Summary:
@@ -66,6 +75,25 @@ def rebuild(settings: Settings, engine: Engine, say: Say) -> Summary:
 
 def withdraw(settings: Settings, engine: Engine, say: Say, import_id: int) -> Summary:
     with started(settings, engine, say, lambda home: imports.withdraw(home.journal, import_id)) as current:
+        return materialise(current, engine)
+
+
+def prefer(settings: Settings, engine: Engine, say: Say, import_id: int) -> Summary:
+    """Make an import's copies win, by moving behind it the imports that hide them, and those that follow these."""
+    Home(settings.home).require()
+    with started(settings, engine, say) as current:
+        home, active = current.home, imports.active(current.home.journal)
+        if import_id not in {entry.id for entry in active}:
+            raise InputError(f"There is no import {import_id} to prefer. `freemind sources` lists them.")
+        with home.warehouse.read() as db:
+            differing = copies.differing(db, import_id)
+        if not differing:
+            say(f"Import {import_id} has no copy that differs from the one in use.")
+            return materialise(current, engine)
+        stored_rows.require_all(home, active, say)
+        moved = [entry for entry in active if entry.id >= differing.kept_from[0] and entry.id != import_id]
+        imports.move_last(home.journal, moved)
+        recovery.catch_up(home, settings, say)
         return materialise(current, engine)
 
 

@@ -45,11 +45,22 @@ class _DryRun(Engine):
         """A copy has none."""
 
 
-def plan(settings: Settings, say: Say, files: Sequence[Path], *, relabel: bool, window: Window) -> Plan:
+def plan(
+    settings: Settings,
+    say: Say,
+    files: Sequence[Path],
+    *,
+    relabel: bool,
+    window: Window,
+    columns: str | None = None,
+    author: str | None = None,
+) -> Plan:
     home, engine = Home(settings.home), _DryRun()
     if not files and not inbox.new_files(home, importing.read_options(settings)):
         home.require()
     with TemporaryDirectory(prefix="freemind-plan-") as folder:
         on_copy = settings.model_copy(update={"home": copy_home(home, Home(Path(folder))).root})
-        summary = operations.run(on_copy, engine, say, files, relabel=relabel, window=window)
+        summary = operations.run(
+            on_copy, engine, say, files, relabel=relabel, window=window, columns=columns, author=author
+        )
     return Plan(choose_labeller(settings, home).name, summary, engine.estimate)

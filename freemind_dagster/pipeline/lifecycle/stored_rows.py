@@ -143,6 +143,9 @@ def _as_imported(home: Home, entry: Import, copy: Path) -> Export:
                 yield from parsed_rows.ids(rows)
 
     export = partial(Export, options=ReadOptions(**entry.options), name=entry.name, known_ids=earlier_ids)
+    if "collector" in entry.report:
+        return export(copy)
+    export = partial(export, repairs=False)  # an earlier release imported it
     if not (encoding := entry.report["encoding"]):
         return export(copy)
     decoded = home.scratch / "decoded"

@@ -7,7 +7,7 @@ from freemind_dagster.domain.results import Summary
 from freemind_dagster.domain.trace import Status
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage.journal.imports import Import
-from freemind_dagster.storage.queries import counts
+from freemind_dagster.storage.queries import copies, counts
 from freemind_dagster.storage.warehouse import changes, staging
 from freemind_dagster.storage.warehouse.steps import labels
 
@@ -18,6 +18,7 @@ def summarise(run: Run, imported: Sequence[Import]) -> Summary:
         statuses = counts.status_counts(db)
         left_alone, stale = labels.left_alone(db, run.labeller.name)
         waiting = len(changes.changed_days(db))
+        differing = [found for entry in imported if (found := copies.differing(db, entry.id))]
     clean, duplicates, rejected = (
         sum(loaded[entry.id][column] for entry in imported) for column in ("tweets", "duplicates", "rejected")
     )
@@ -37,4 +38,5 @@ def summarise(run: Run, imported: Sequence[Import]) -> Summary:
         statuses={status: statuses.get(status, 0) for status in get_args(Status)},
         published=run.published,
         results=run.home.published if run.home.published.exists() else None,
+        differing_copies=differing,
     )

@@ -1,6 +1,7 @@
 """The journal's record of what was imported, and in which order."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -54,6 +55,18 @@ def add(journal: Journal, sha256: str, name: str, options: dict[str, Any], repor
         )
     assert cursor.lastrowid is not None
     return Import(cursor.lastrowid, sha256, name, now, options, report, withdrawn=False)
+
+
+def move_last(journal: Journal, entries: Sequence[Import]) -> None:
+    """Withdraw each and import it again, from the same source: an import's id is its place in the order."""
+    now = datetime.now(UTC).isoformat()
+    with journal.transaction() as db:
+        db.executemany("INSERT INTO withdrawals VALUES (?, ?)", [(entry.id, now) for entry in entries])
+        db.executemany(
+            """INSERT INTO imports (sha256, name, imported_at, options, report)
+               SELECT sha256, name, imported_at, options, report FROM imports WHERE id = ?""",
+            [(entry.id,) for entry in entries],
+        )
 
 
 def withdraw(journal: Journal, import_id: int) -> None:

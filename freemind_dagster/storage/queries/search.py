@@ -5,6 +5,7 @@ import unicodedata
 
 from freemind_dagster.domain.tweet import handle_key
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
+from freemind_dagster.storage.warehouse.texts import READABLE
 
 _QUOTES = '"«»“”'
 _TERM = re.compile(rf'"([^"]+)"|«([^»]+)»|“([^”]+)”|([^\s{_QUOTES}]+)')
@@ -39,7 +40,7 @@ def condition(search: str) -> tuple[str, dict[str, str]]:
     """Every term must be in the text, or else name the tweet or its author. Returns the parameters too."""
     conditions, values = [], {}
     for number, (term, is_word) in enumerate(_terms(search)):
-        ways = [f"regexp_matches(full_text, $term{number})"]
+        ways = [f"regexp_matches({READABLE}, $term{number})"]
         if is_word and (tweet_id := _tweet_id(term)):
             ways.append(f"id = $id{number}")
             values[f"id{number}"] = tweet_id

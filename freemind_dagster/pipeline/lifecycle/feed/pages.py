@@ -31,7 +31,8 @@ def _quiet(_: str) -> None:
 def store(home: Home, answer: dict[str, Any]) -> Import | None:
     path = home.scratch / "page.jsonl"
     path.write_text(json.dumps(answer, separators=(",", ":")) + "\n")
-    if not (reading := importing.read_file(home, path, ReadOptions(), _quiet)):
+    # A post that can't be read must not stop the feed, even when it is alone on its page.
+    if not (reading := importing.read_file(home, path, ReadOptions(), _quiet, needs_rows=False)):
         return None
     feed.add_loose(home.journal, reading.sha256)
     return importing.store(home, replace(reading, name=FEED))

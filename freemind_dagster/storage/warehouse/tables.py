@@ -162,11 +162,13 @@ DAILY_STATS = Table(
 )
 INCIDENTS = Table(
     "incidents",
-    "One row per episode in which far more customers wrote in an hour than usually do.",
+    "One row per incident: a burst of customers' tweets, a local outage, or a notice of one.",
     (
-        Column("incident_id", "VARCHAR", "Its first hour that is a burst, such as `2024-07-19T19`.", required=True),
+        Column(
+            "incident_id", "VARCHAR", "Its first hour, or its burst's: `2024-07-19T19`, then `…T19-2`.", required=True
+        ),
         replace(DAY, description="The day on which it started."),
-        Column("started_at", TIMESTAMP, "The start of its first hour.", required=True),
+        Column("started_at", TIMESTAMP, "The quarter of an hour in which it began.", required=True),
         Column("ended_at", TIMESTAMP, "The end of its last hour.", required=True),
         Column("kind", "VARCHAR", "What it looks like.", True, values=("outage", "advert", "viral", "other")),
         Column("authors", "BIGINT", "Distinct customers.", required=True),
@@ -176,19 +178,34 @@ INCIDENTS = Table(
         Column("expected_authors", "DOUBLE", "How many that hour has on an ordinary day.", required=True),
         Column("panne_share", "DOUBLE", "The share of its tweets of type `panne`.", required=True, between=(0, 1)),
         Column("terms", "VARCHAR[]", "The words that set it apart from the tweets before it.", required=True),
-        Column("places", "VARCHAR[]", "The places that its tweets name, commonest first.", required=True),
+        Column("places", "VARCHAR[]", "The places named, by the most customers first.", required=True),
         Column("parent_id", "VARCHAR", "The tweet that the most customers (two or more) answer, quote or retweet."),
         Column("parent_share", "DOUBLE", "The share of its customers who do.", between=(0, 1)),
         Column("parent_text", "VARCHAR", "That tweet's text, if the export has it."),
-        Column("examples", "STRUCT(id VARCHAR, full_text VARCHAR)[]", "Three typical tweets.", required=True),
+        Column("examples", "STRUCT(id VARCHAR, full_text VARCHAR)[]", "Up to three typical tweets.", required=True),
         Column("notice_id", "VARCHAR", "An official announcement of a fault, from 6 hours before to 12 after."),
         Column("notice_text", "VARCHAR", "That announcement's text."),
         Column("title", "VARCHAR", "What happened, in a French sentence that names nobody."),
-        Column("onset_at", TIMESTAMP, "The quarter of an hour in which it began."),
+        Column("topics", "VARCHAR[]", "The subjects of `data/vocabulary.toml` that many of its customers mention."),
+        Column("found_by", "VARCHAR", "What revealed it.", values=("burst", "place", "notice", "tracker")),
         Column("place_authors", "BIGINT[]", "How many customers name each of `places`."),
         Column("tweet_ids", "VARCHAR[]", "Its customers' tweets, oldest first. A tweet is in one incident at most."),
+        Column("leads_hash", "VARCHAR", "Changes with the bursts, local reports and notices around it."),
     ),
     key=("incident_id",),
+)
+SIGNS = Table(
+    "incident_signs",
+    "The tweets that name a place or announce a fault, so that `incidents` reads each text once.",
+    (
+        ID,
+        DAY,
+        Column("created_at", TIMESTAMP, "When it was posted.", required=True),
+        Column("author", "VARCHAR", "Its author's handle, in lower case.", required=True),
+        Column("sign", "VARCHAR", "What it is.", True, values=("report", "mention", "notice", "update", "tracker")),
+        Column("places", "VARCHAR[]", "The places that it names.", required=True),
+    ),
+    published=False,
 )
 BRIEFS = Table(
     "daily_briefs",
@@ -259,6 +276,6 @@ TABLES: dict[str, Table] = {
     table.name: table
     for table in (
         *(ENRICHED, INCIDENTS, BRIEFS, DAILY_STATS, RAW, DEDUPED, CONTEXT, *LABEL_TABLES.values(), CHECKED),
-        *(REVIEWS, IMPORTS, REJECTED, RUNS, META, STAGED, PENDING),
+        *(REVIEWS, IMPORTS, REJECTED, RUNS, META, STAGED, PENDING, SIGNS),
     )
 }

@@ -96,7 +96,7 @@ LABEL_TABLES: dict[Label, Table] = {
             ID,
             DAY,
             _label(label),
-            Column("confidence", "DOUBLE", "The answer's probability; NULL when unknown.", between=(0, 1)),
+            Column("confidence", "DOUBLE", "The chance that it would be left as it is, or NULL.", between=(0, 1)),
             Column("probabilities", "JSON", "The probability of each likely value."),
             Column("error", "VARCHAR", "Why the answer is invalid."),
             Column("raw_answer", "VARCHAR", "The invalid answer, as the model gave it."),
@@ -124,7 +124,7 @@ ENRICHED = Table(
         Column(
             "confidence",
             "DOUBLE",
-            "The lowest of A1 to A4's (A1 and A3's if not useful); 1 for a rule or a person; NULL when unknown.",
+            "The lowest of A1 to A5's (A1 and A3's if not useful); 1 for a rule or a person; NULL when unknown.",
             between=(0, 1),
         ),
         _SOURCE,

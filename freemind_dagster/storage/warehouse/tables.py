@@ -5,6 +5,7 @@ from typing import Any, get_args, get_origin
 
 from pydantic import AwareDatetime, BaseModel
 
+from freemind_dagster.domain.declarations import SHIPPED
 from freemind_dagster.domain.flags import FLAGS
 from freemind_dagster.domain.flow import LABEL_STEP
 from freemind_dagster.domain.labels import AGENT, LABELS, VALUES, Label, Labels, LabelSource
@@ -37,6 +38,12 @@ def _label(label: Label) -> Column:
     description = Labels.model_fields[label].description or ""
     sql_type = {"utile": "BOOLEAN", "score_gravite": "INTEGER"}.get(label, "VARCHAR")
     return Column(label, sql_type, description, values=None if label == "utile" else VALUES[label])
+
+
+def declared_columns(label: str, description: str) -> tuple[Column, Column]:
+    """A declared label's two columns of `tweets_enriched`."""
+    sure = f"The probability of `{label}`; 1 for a person's choice or a tweet that is not useful; NULL when unknown."
+    return Column(label, "VARCHAR", description), Column(f"{label}_confidence", "DOUBLE", sure, between=(0, 1))
 
 
 # No white space but inner spaces, spelt out: given \S, pandas matches in Python, row by row.
@@ -139,6 +146,7 @@ ENRICHED = Table(
         ),
         Column("flags", "VARCHAR[]", f"What a person should look at in a customer's tweet: {', '.join(FLAGS)}."),
         Column("flag_words", "JSON", "For each flag, the words that raised it."),
+        *(column for label in SHIPPED for column in declared_columns(label, "A declared label.")),
     ),
 )
 DAILY_STATS = Table(
@@ -254,6 +262,7 @@ REVIEWS = Table(
         replace(_SOURCE, values=("human", "debate")),
         *map(_label, LABELS),
         Column("note", "VARCHAR", "The reviewer's note."),
+        Column("declared", "JSON", "The values chosen for declared labels, under the names that they had then."),
     ),
     key=("review_id",),
 )

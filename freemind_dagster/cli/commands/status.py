@@ -43,7 +43,7 @@ def _facts(found: Status) -> list[tuple[str, object]]:
         ("Waiting days", f"{len(days):,}, from {days[0]} to {days[-1]}" if days else "none"),
         ("Waiting files", ", ".join(found.waiting_files) or "none"),
         ("Refused files", ", ".join(name for name, _ in found.refused_files) or "none"),
-        ("Feed", "off"),
+        *([("Feed", "from X"), *found.feed.facts()] if found.feed else [("Feed", "off")]),
     ]
 
 

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.domain.run_record import RunRecord
 from freemind_dagster.pipeline.lifecycle import importing, inbox, recovery
+from freemind_dagster.pipeline.lifecycle.feed import status as feed_status
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import runs
@@ -31,7 +32,8 @@ class Status:
     """And its work is still to do."""
     inbox_unwatched: bool = False
     unfinished: str | None = None
-    feed: None = None
+    feed: feed_status.FeedStatus | None = None
+    """None for a home that has no token and has never polled."""
 
     @property
     def problems(self) -> list[str]:
@@ -47,7 +49,7 @@ class Status:
             found.append(f"{counted(len(self.waiting_days), 'changed day')} not published. Run `freemind run`.")
         if self.inbox_unwatched:
             found.append("Nothing is reading the inbox. Start `freemind ui`, or run `freemind run`.")
-        return found
+        return found + (self.feed.problems if self.feed else [])
 
 
 def of(settings: Settings) -> Status:
@@ -68,4 +70,5 @@ def of(settings: Settings) -> Status:
         last_run_failed=bool(last_run and last_run.status != "published" and undone and not running),
         unfinished=None if running else recovery.unfinished(home),
         inbox_unwatched=not running and any(time.time() - at > _OVERDUE_SECONDS for at in arrived),
+        feed=feed_status.of(settings),
     )

@@ -1,6 +1,8 @@
 """Larger exports made from a smaller one: the same days and threads, with other ids, customers, links and texts."""
 
 import csv
+import json
+import random
 import re
 from datetime import datetime, timedelta
 from itertools import count, islice
@@ -47,6 +49,17 @@ def grown(export: Path, target: Path, tweets: int, *, customers_only: bool = Fal
         writer = csv.DictWriter(file, list(copy_of(rows[0], 1)))
         writer.writeheader()
         writer.writerows(islice((copy_of(row, number) for number in count(1) for row in rows), tweets))
+    return target
+
+
+def widened(export: Path, target: Path, tweets: int, width: int) -> Path:
+    """With a `metadata` of this many bytes, as the exporter can write, which compresses to about half."""
+    rows, chance = read_export(export), random.Random(0)
+    with target.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list({**rows[0], "metadata": ""}))
+        writer.writeheader()
+        for row in rows[:tweets]:
+            writer.writerow(row | {"metadata": json.dumps({"raw": chance.randbytes(width // 2).hex()})})
     return target
 
 

@@ -5,8 +5,10 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import psutil
@@ -52,6 +54,16 @@ def measure(*command: object, variables: dict[str, str] | None = None) -> Cost:
 def run(home: Path, *arguments: object) -> Cost:
     """`freemind run`"""
     return measure(*FREEMIND, "run", *arguments, "--home", home)
+
+
+def in_turn(*runs: Callable[[int], Cost], repeats: int = 3) -> list[Cost]:
+    """Each one's median. They alternate, so that a slow minute of the machine falls on all alike."""
+    costs = [[one(repeat) for one in runs] for repeat in range(repeats)]
+    return [Cost(*map(median, zip(*each, strict=True))) for each in zip(*costs, strict=True)]
+
+
+def size_of(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
 def chosen_export(given: list[str], folder: Path) -> Path:

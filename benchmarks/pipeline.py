@@ -6,13 +6,11 @@ python -m benchmarks.pipeline [EXPORT]
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks import growing
-from benchmarks.measuring import Cost, chosen_export, measure, row, run, table
+from benchmarks.measuring import Cost, chosen_export, in_turn, measure, row, run, table
 from freemind_dagster.defs.instance import open_instance
 from tests.support.exports import read_export
 from tests.support.homes import TestHome
@@ -26,12 +24,6 @@ from tests.support.homes import TestHome
 tune_collector()
 TestHome(pathlib.Path(sys.argv[1])).load(pathlib.Path(sys.argv[2]))
 """
-
-
-def in_turn(*runs: Callable[[int], Cost]) -> list[Cost]:
-    """Each one's median. They alternate, so that a slow minute of the machine falls on all alike."""
-    costs = [[one(repeat) for one in runs] for repeat in range(_REPEATS)]
-    return [Cost(*map(median, zip(*each, strict=True))) for each in zip(*costs, strict=True)]
 
 
 def show(name: str, cost: Cost, ratio: str = "") -> None:

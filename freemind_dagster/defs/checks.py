@@ -1,7 +1,7 @@
 """Asset checks: blocking ones for schemas and invariants, one for each of the checker's rules, and the inbox's."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
 import dagster as dg
@@ -17,6 +17,7 @@ from freemind_dagster.domain.rules import Rule
 from freemind_dagster.pipeline.lifecycle import importing, inbox
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage.queries import counts
+from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse import changes, invariants
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.invariants import Invariant
@@ -56,6 +57,10 @@ def _reported(
     return (result for result, _ in outcomes.values())
 
 
+def _shown(samples: Sequence[Row]) -> dict[str, dg.TableMetadataValue]:
+    return {"samples": as_table(samples)} if samples else {}
+
+
 def _blocking_checks(table: Table) -> dg.AssetChecksDefinition:
     """A table's checks are one step: each step costs Dagster more than a check does."""
     ours = [(held, spec) for held, spec in _BLOCKING if held.table is table]
@@ -86,7 +91,7 @@ def _hold(db: Db, invariant: Invariant, days: list[date], *, by_hand: bool) -> _
         asset_key=table.name,
         check_name=invariant.name,
         passed=passed,
-        metadata={"days": len(days), "offending_rows": offenders, "samples": as_table(samples), **details},
+        metadata={"days": len(days), "offending_rows": offenders, **_shown(samples), **details},
     )
     at_fault = invariants.offenders_per_day(db, invariant, days) if offenders else {}
     others = Result(passed or bool(at_fault))
@@ -128,7 +133,7 @@ def _rate(db: Db, rule: Rule, checked: dict[date, int], fired: dict[date, int], 
             "fired": count,
             "tweets": tweets,
             "rate": round(count / tweets, 4) if tweets else 0.0,
-            "samples": as_table(counts.rule_samples(db, rule.name, days) if count else []),
+            **_shown(counts.rule_samples(db, rule.name, days) if count else []),
         },
     )
     return result, {

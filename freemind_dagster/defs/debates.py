@@ -2,7 +2,6 @@
 
 import dagster as dg
 
-from freemind_dagster.debate.disputed import debate_disputed
 from freemind_dagster.defs.instance import PROCESS_TAG, this_process
 from freemind_dagster.defs.resources import ReadSettings
 from freemind_dagster.domain.errors import FreeMindError
@@ -23,6 +22,8 @@ def asset(read_settings: ReadSettings) -> dg.AssetsDefinition:
     @dg.asset(deps=[PUBLISHED], group_name="debates", kinds={"sqlite"})
     def debates(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         """Verdicts on fails and doubtful grave tweets, for a person to validate. Off until `debate_budget` is set."""
+        from freemind_dagster.debate.disputed import debate_disputed  # with the solver, which no daily run needs
+
         context.instance.add_run_tags(context.run.run_id, {PROCESS_TAG: this_process()})
         try:
             settings = read_settings()

@@ -75,6 +75,12 @@ class PooledEventLog(SqliteEventLogStorage):
             for at in sorted(latest.values()):
                 self._store_asset_event(connection, events[at], ids[at])
 
+    def _event_to_row(self, event: EventLogEntry) -> dict[str, Any]:
+        """Without the tags for loggers, which are a seventh of an event and are never read back."""
+        if event.dagster_event and event.dagster_event.logging_tags:
+            event = event._replace(dagster_event=event.dagster_event._replace(logging_tags={}))
+        return super()._event_to_row(event)
+
     def _store_asset_check_evaluation_planned(self, event: EventLogEntry, event_id: int | None) -> None:
         """The stock class repeats the whole list of days in each day's row, all in one statement."""
         planned = event.get_dagster_event().asset_check_planned_data

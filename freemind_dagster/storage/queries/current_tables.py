@@ -7,9 +7,10 @@ from datetime import date
 
 from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
 from freemind_dagster.storage.home import Home
-from freemind_dagster.storage.journal import brief_records, reviews
+from freemind_dagster.storage.journal import brief_records, case_actions, reviews
 from freemind_dagster.storage.queries import briefs, published_tables
 from freemind_dagster.storage.warehouse import journal_copies, migrations, refilling
+from freemind_dagster.storage.warehouse.cases import copies
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.database import WarehouseBusy
 from freemind_dagster.storage.warehouse.steps.labels import joined
@@ -65,7 +66,7 @@ def version(home: Home) -> str:
 
 
 def unpublished_days(home: Home) -> list[date]:
-    """The days of the tweets and briefs whose last decision `freemind.duckdb` doesn't show."""
+    """The days of the tweets, briefs and cases whose last decision `freemind.duckdb` doesn't show."""
     if not home.published.exists():
         return []
     with published_tables.published(home) as db:
@@ -75,6 +76,7 @@ def unpublished_days(home: Home) -> list[date]:
                WHERE (a2a_trace ->> '$.review.decided_at')::TIMESTAMPTZ
                      IS DISTINCT FROM if(r.utile IS NULL, NULL, r.decided_at)"""
         )
+        days += copies.days_of(db, case_actions.since(home.journal, copies.last_copied(db)))
         return sorted({*days, *briefs.out_of_date(db, brief_records.records(home.journal))})
 
 

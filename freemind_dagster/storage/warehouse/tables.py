@@ -6,6 +6,7 @@ from typing import Any, get_args, get_origin
 from pydantic import AwareDatetime, BaseModel
 
 from freemind_dagster.domain.declarations import SHIPPED
+from freemind_dagster.domain import cases
 from freemind_dagster.domain.flags import FLAGS
 from freemind_dagster.domain.flow import LABEL_STEP
 from freemind_dagster.domain.labels import AGENT, LABELS, VALUES, Label, Labels, LabelSource
@@ -215,6 +216,66 @@ SIGNS = Table(
     ),
     published=False,
 )
+_CASE_ID = Column("case_id", "VARCHAR", "The case's name, which stays once a person has acted on it.", required=True)
+_CUSTOMER = (
+    Column("screen_name", "VARCHAR", "The customer's handle."),
+    Column("customer", "VARCHAR", "The same in lower case, or `?` and the tweet's id if it has no author.", True),
+)
+_HARM = (
+    Column("signs", "VARCHAR[]", f"Its signs of harm: {', '.join((*cases.SIGNS, cases.PRESS))}.", required=True),
+    Column("duration_days", "INTEGER", "The longest that the customer says the trouble has lasted."),
+    Column("amount_eur", "DOUBLE", "The largest sum that the customer says is at stake."),
+    Column("place", "VARCHAR", "The town, department or region that the customer last named."),
+    Column("first_reply_at", TIMESTAMP, "The operator's earliest reply."),
+)
+_REPLY_KIND = Column("reply_kind", "VARCHAR", "As in `tweets_enriched`.", values=("help", "redirect"))
+CASES = Table(
+    "cases",
+    "One row per case: a customer's useful tweets across threads and days, with people's actions as of the last run.",
+    (
+        _CASE_ID,
+        replace(DAY, description="The day of its first tweet."),
+        *_CUSTOMER,
+        Column("status", "VARCHAR", "The queue holds the first two.", True, values=(*cases.STATUSES, cases.LAPSED)),
+        Column("owner", "VARCHAR", "Who has taken it."),
+        Column("priority", "INTEGER", "`harm`, and points for the wait. The highest comes first.", required=True),
+        Column("harm", "INTEGER", "The points of its signs, duration, amount and repeated contact.", required=True),
+        Column("reason", "VARCHAR", "The priority in French words, weightiest first.", required=True),
+        Column("urgency", "VARCHAR", "From `harm`. It sets the deadline.", True, values=tuple(cases.URGENCIES)),
+        Column("due_at", TIMESTAMP, "The deadline. A case is late if it is still `ouvert` after it.", required=True),
+        Column("tweet_ids", "VARCHAR[]", "The customer's tweets, oldest first.", required=True),
+        Column("opened_at", TIMESTAMP, "When the first was posted.", required=True),
+        Column("last_tweet_at", TIMESTAMP, "When the last was.", required=True),
+        Column("waiting_since", TIMESTAMP, "The first that nobody has attended to, or else the last.", required=True),
+        Column("contact_days", "INTEGER", "On how many days the customer wrote.", required=True),
+        *_HARM,
+        replace(_REPLY_KIND, description="The best reply since the customer's last tweet."),
+        Column("acted_at", TIMESTAMP, "When a person last acted on it."),
+    ),
+    key=("case_id",),
+)
+CASE_TWEETS = Table(
+    "case_tweets",
+    "Each tweet that is in a case, with what it says of harm.",
+    (ID, DAY, Column("created_at", TIMESTAMP, "When it was posted.", required=True), *_CUSTOMER, *_HARM, _REPLY_KIND),
+)
+CASE_ACTIONS = Table(
+    "case_actions",
+    "What people did to cases: a row for each action and each tweet that the case then had.",
+    (
+        Column("event_id", "BIGINT", "Its number in the journal.", required=True),
+        ID,
+        replace(_CASE_ID, description="The case in which it left the tweet."),
+        Column("acted_at", TIMESTAMP, "When. The rows of one action share it.", required=True),
+        Column("actor", "VARCHAR", "Who acted.", required=True),
+        Column("move", "VARCHAR", "What they did.", required=True, values=get_args(cases.Move)),
+        Column("status", "VARCHAR", "The state that they set, if any.", values=cases.STATUSES),
+        Column("owner", "VARCHAR", "The owner that they set, if any. Empty for nobody."),
+        Column("note", "VARCHAR", "Their note."),
+        replace(_REPLY_KIND, description="The reply that the case then had."),
+    ),
+    key=("event_id",),
+)
 BRIEFS = Table(
     "daily_briefs",
     "One row per day: its brief, with people's decisions as of the last run.",
@@ -285,6 +346,7 @@ TABLES: dict[str, Table] = {
     table.name: table
     for table in (
         *(ENRICHED, INCIDENTS, BRIEFS, DAILY_STATS, RAW, DEDUPED, CONTEXT, *LABEL_TABLES.values(), CHECKED),
+        *(CASES, CASE_TWEETS, CASE_ACTIONS),
         *(REVIEWS, IMPORTS, REJECTED, RUNS, META, STAGED, PENDING, SIGNS),
     )
 }

@@ -8,7 +8,9 @@ from freemind_dagster.review import decisions
 from freemind_dagster.review.suggestions import Suggestions
 from freemind_dagster.review.workflows import Step
 from freemind_dagster.settings import Settings
+from tests.support import exports
 from tests.support.browser import click, open_view, shown
+from tests.support.labellers import ScriptedLabeller
 from tests.support.reviewing import BILLING, CHAT, DOUBT, FAIL, MILD_DOUBT, REPLY, SURE, UNTYPED, WARN, current
 
 pytestmark = pytest.mark.slow
@@ -197,3 +199,12 @@ def test_a_correction_that_is_always_the_same_is_asked_for_each_next_tweet(explo
     tweets = current(queue_home)
     assert (tweets[MILD_DOUBT]["categorie"], tweets[MILD_DOUBT]["sentiment"]) == ("question", "neutre")
     assert tweets[DOUBT]["label_source"] == "model"
+
+
+def test_a_damaged_text_is_shown_repaired_and_a_missing_author_is_not_named(home, monkeypatch):
+    damaged = "@free le réseau est coupé &amp;lt; 3 jours".encode().decode("cp1252")
+    home.load([exports.tweet(1, damaged, "2024-03-04 09:00", "null")], labeller=ScriptedLabeller())
+    for page, query in (("explore", {}), ("explore", {"tweet": "1"}), ("triage", {})):
+        text = shown(open_view(page, home, monkeypatch, **query))
+        assert "le réseau est coupé &lt; 3 jours" in text
+        assert "auteur inconnu · 04/03/2024" in text

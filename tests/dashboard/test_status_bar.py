@@ -25,7 +25,7 @@ def test_an_empty_home_needs_nobody(home, monkeypatch):
 
 
 def test_the_bar_has_the_facts_and_problems_of_the_command(queue_home, monkeypatch):
-    assert bar(queue_home, monkeypatch).startswith("Tout est traité Dernier tweet le 21/03/2024 à 11:00")
+    assert bar(queue_home, monkeypatch).startswith("Tout est étiqueté Dernier tweet le 21/03/2024 à 11:00")
     queue_home.add([tweet(20, "@free plus rien", "2024-03-25 10:00"), tweet(21, "@free hs", "2024-03-27 10:00")])
     (queue_home.home.inbox / "avril.csv").write_text("id")
     said, line = json.loads(queue_home.cli("status", "--json", code=1).out), bar(queue_home, monkeypatch)
@@ -53,7 +53,7 @@ def test_each_problem_has_its_french_words(status):
 def test_the_bar_shows_a_refused_file_by_itself_and_leaves_what_is_being_typed(queue_home, address):
     with chromium(address, 390, 844) as (page, _):
         page.goto(f"{address}/briefs")
-        expect(page.get_by_text("Tout est traité")).to_be_in_viewport()
+        expect(page.get_by_text("Tout est étiqueté")).to_be_in_viewport()
         settle(page)
         page.get_by_role("textbox", name="Note").press_sequentially("À revoir")
         refused = queue_home.home.inbox / "<b>mars.csv"

@@ -13,7 +13,8 @@ from freemind_dagster.storage.queries.coverage import Gap
 from freemind_dagster.storage.queries.explorer import Slice
 
 COLOURS: dict[str | None, str] = {**{subject.name: subject.colour for subject in TYPES}, None: "#555555"}
-_GRID = {"left": 0, "right": 15, "top": 10, "bottom": 32, "containLabel": True}
+_GRID = {"left": 0, "right": 15, "top": 46, "bottom": 4, "containLabel": True}
+_DATES = {"alignMinLabel": "left", "alignMaxLabel": "right", "hideOverlap": True}
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def gravity(slices: Sequence[Slice], time: Timeline) -> dict[str, Any]:
 
 
 def _chart(time: Timeline, series: list[dict[str, Any]], y_axis: dict[str, Any]) -> dict[str, Any]:
-    periods = {"type": "category", "data": list(time.names.values())}
+    periods = {"type": "category", "data": list(time.names.values()), "axisLabel": _DATES}
     # On axes of its own, so that it fills each missing period from side to side and from top to bottom.
     shading = {
         "name": "Absent de l’export",
@@ -97,7 +98,7 @@ def _chart(time: Timeline, series: list[dict[str, Any]], y_axis: dict[str, Any])
     return {
         "animation": False,
         "grid": _GRID,
-        "legend": {"bottom": 0, "itemWidth": 12, "itemHeight": 12},
+        "legend": {"top": 0, "itemWidth": 12, "itemHeight": 12},
         "tooltip": {"trigger": "axis"},
         "xAxis": [periods, periods | {"show": False, "axisPointer": {"show": False}}],
         "yAxis": [{"type": "value", **y_axis}, {"type": "value", "max": 1, "show": False}],

@@ -1,6 +1,6 @@
 """Choosing a day, and drawing days with the export's gaps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from typing import Any
 
@@ -22,7 +22,7 @@ def chosen(days: Sequence[date], coverage: Coverage) -> date:
 
 
 def picker(day: date, days: Sequence[date], coverage: Coverage, step: int = 1) -> None:
-    """For a horizontal container. The arrows go to the nearest of `days` that is at least `step` days away."""
+    """The arrows go to the nearest of `days` that is at least `step` days away."""
 
     def go(target: date | None) -> None:
         st.query_params["day"] = str(target or day)
@@ -30,7 +30,13 @@ def picker(day: date, days: Sequence[date], coverage: Coverage, step: int = 1) -
     def arrow(label: str, icon: str, target: date | None) -> None:
         st.button(label, icon=f":material/{icon}:", on_click=go, args=(target,), disabled=not target)
 
-    arrow("Avant", "chevron_left", max((one for one in days if (day - one).days >= step), default=None))
+    with st.container(horizontal=True, width="content", wrap=False):
+        arrow("Avant", "chevron_left", max((one for one in days if (day - one).days >= step), default=None))
+        _calendar(day, coverage, go)
+        arrow("Après", "chevron_right", min((one for one in days if (one - day).days >= step), default=None))
+
+
+def _calendar(day: date, coverage: Coverage, go: Callable[[date | None], None]) -> None:
     st.session_state["day"] = day
     st.date_input(
         "Jour",
@@ -42,7 +48,6 @@ def picker(day: date, days: Sequence[date], coverage: Coverage, step: int = 1) -
         width=130,
         on_change=lambda: go(st.session_state["day"]),
     )
-    arrow("Après", "chevron_right", min((one for one in days if (one - day).days >= step), default=None))
 
 
 def link(page: str, label: str, day: date) -> None:

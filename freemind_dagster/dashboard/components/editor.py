@@ -156,7 +156,10 @@ def _fields(form: _Form, labels: Labels | None) -> None:
 
 
 def _share(case: Case, label: Label, value: Value) -> float:
-    return case.answers[label].probabilities.get(value, 0) if label in case.answers else 0
+    """For the agent's own answer, the figure that the table of answers shows."""
+    if (answer := case.answers.get(label)) is None:
+        return 0
+    return (answer.value == value and answer.confidence) or answer.probabilities.get(value, 0)
 
 
 def _option(case: Case, label: Label, value: Value) -> str:

@@ -51,18 +51,18 @@ def caption(value: object) -> None:
     show(value, classes="fm-text fm-muted")
 
 
-def tweet(full_text: str) -> None:
-    """As its author saw it, with line breaks and `&` decoded."""
-    text(decode(full_text))
-
-
 def notice(kind: Tone, message: object) -> None:
     show(message, classes=f"fm-text fm-notice fm-{kind}")
 
 
 def one_line(full_text: str, most: int | None = None) -> str:
     """A tweet for a cell of `st.dataframe`, cut to `most` characters."""
-    line = " ".join(plain(decode(full_text)).split())
+    return shortened(decode(full_text), most)
+
+
+def shortened(words: str, most: int | None = None) -> str:
+    """The same, for a text that is already decoded."""
+    line = " ".join(plain(words).split())
     return line if most is None or len(line) <= most else line[: most - 1].rstrip() + "…"
 
 

@@ -20,12 +20,16 @@ _OUTCOMES = {"published": "publié", "unpublished": "non publié", "killed": "in
 
 @st.fragment(run_every=_REFRESH_SECONDS)
 def render() -> None:
-    home = session.home()
     try:
-        line = _line(_read(home.is_busy() or current_tables.version(home), str(home.root)))
+        line = _line(current())
     except FreeMindError as error:
         line = _folded(tag("span", "État inconnu", classes="fm-chip fm-error"), [messages.in_french(error)], {})
     safe.show(line)
+
+
+def current() -> Status:
+    home = session.home()
+    return _read(home.is_busy() or current_tables.version(home), str(home.root))
 
 
 @st.cache_data(ttl=_REFRESH_SECONDS - 1, max_entries=4, show_spinner=False)
@@ -45,7 +49,7 @@ def _line(found: Status) -> Html:
     elif found.waiting_files:
         state, tone = french.counted(len(found.waiting_files), "fichier en attente", "fichiers en attente"), "warning"
     else:
-        state, tone = ("Tout est traité", "success") if found.newest_tweet else ("Aucun tweet", "neutral")
+        state, tone = ("Tout est étiqueté", "success") if found.newest_tweet else ("Aucun tweet", "neutral")
     summary = tag(
         "span",
         tag("span", state, classes=f"fm-chip fm-{tone}"),

@@ -11,6 +11,7 @@ from freemind_dagster.dashboard.components import actions, browser, deciding, no
 from freemind_dagster.dashboard.components.safe import tag
 from freemind_dagster.domain import french
 from freemind_dagster.domain.labels import VALUES, Label
+from freemind_dagster.domain.text import readable
 from freemind_dagster.review.choices import Unfit, amend
 from freemind_dagster.storage.journal import reviews
 from freemind_dagster.storage.rows import Row
@@ -82,7 +83,7 @@ def _cells(row: Row, decided_by: str | None) -> None:
         "div",
         browser.if_last_open(row["id"]),
         tag("div", wording.signature(row), classes="fm-text fm-muted"),
-        tag("div", safe.one_line(row["full_text"], _TEXT_SHOWN), classes="fm-text"),
+        tag("div", safe.shortened(readable(row), _TEXT_SHOWN), classes="fm-text"),
         decided_by and tag("span", f"Décidé entre-temps par {decided_by}", classes="fm-chip fm-warning"),
     )
     safe.show(words, tweet_view.chips(row), classes="fm-row")

@@ -10,7 +10,7 @@ from freemind_dagster.dashboard.components.safe import Html, tag
 from freemind_dagster.domain import french
 from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label
 from freemind_dagster.domain.rules import Rule
-from freemind_dagster.domain.text import decode
+from freemind_dagster.domain.text import decode, readable
 from freemind_dagster.domain.trace import Change, Trace
 from freemind_dagster.domain.tweet import byline
 from freemind_dagster.review.cases import Case
@@ -38,7 +38,7 @@ def thread(case: Case, *, brief: bool = False) -> None:
 
 
 def _tweet(row: Row, style: str = "", most: int | None = None) -> Html:
-    text = safe.one_line(row["full_text"], most) if most else decode(row["full_text"])
+    text = safe.shortened(readable(row), most) if most else readable(row)
     return tag(
         "div",
         tag("div", tag("b", row["name"]), " ", wording.signature(row), classes="fm-text fm-muted"),
@@ -87,8 +87,18 @@ def answers(case: Case) -> None:
         )
         for label, answer in case.answers.items()
     ]
-    safe.table(("Agent", "Réponse", "Confiance", "Ensuite"), rows)
+    safe.table(("Agent", "Réponse", "Confiance", "Sinon"), rows)
+    if any(_is_second(label, answer) for label, answer in case.answers.items()):
+        safe.caption(
+            "Une réponse n’est pas toujours la plus probable : le sentiment est pris au milieu de ceux qui sont "
+            "possibles, et un choix serré va à la valeur la plus rare."
+        )
     safe.caption(f"Modèle {case.row['llm_model']}, traitement {case.row['run_id']}")
+
+
+def _is_second(label: Label, answer: AgentAnswer) -> bool:
+    shares = answer.probabilities
+    return label in FIRST_LABELS and answer.value in shares and shares[answer.value] < max(shares.values())
 
 
 def _said(answer: AgentAnswer) -> str:

@@ -12,7 +12,8 @@ from freemind_dagster.dashboard.components import safe
 from freemind_dagster.dashboard.messages import Refusal
 from freemind_dagster.domain import french
 from freemind_dagster.domain.errors import InputError
-from freemind_dagster.domain.tweet import byline
+from freemind_dagster.domain.text import readable
+from freemind_dagster.domain.tweet import Tweet, byline
 from freemind_dagster.ingest import ColumnsNeeded, Refused
 from freemind_dagster.pipeline.lifecycle.importing import read_options
 from freemind_dagster.storage.journal import imports
@@ -125,6 +126,10 @@ def _ask(upload: _Upload) -> None:
         st.text_input("De quel compte est cette archive ?", key=upload.key("author"), placeholder="@pseudo", width=300)
 
 
+def _text(tweet: Tweet) -> str:
+    return readable({"full_text": tweet.full_text, "extra": tweet.extra})
+
+
 def _describe(preview: uploads.Preview, confirm: Callable[[], None]) -> None:
     report, home = preview.report, session.home()
     entries = imports.active(home.journal) if home.exists() else []
@@ -140,7 +145,7 @@ def _describe(preview: uploads.Preview, confirm: Callable[[], None]) -> None:
         safe.table(("Ligne rejetée", "Cause"), [(row.line, messages.in_french(row.reason)) for row in preview.rejected])
     if preview.tweets:
         first = [
-            (french.moment(one.created_at), byline(one.screen_name), safe.one_line(one.full_text, 140))
+            (french.moment(one.created_at), byline(one.screen_name), safe.shortened(_text(one), 140))
             for one in preview.tweets
         ]
         safe.table(("Date", "Auteur", "Premiers tweets"), first)

@@ -128,4 +128,5 @@ def _draw(block: Block) -> None:
             caption = tag("div", block.caption, classes="fm-muted")
             safe.show(tag("div", block.text, classes="fm-text"), caption, classes="fm-tweet")
         case Charts():
-            st.image(charts.draw(block.evidence), width="stretch")
+            with st.container(key="brief_charts"):
+                st.image(charts.draw(block.evidence), width="stretch")

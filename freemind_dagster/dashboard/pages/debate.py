@@ -19,7 +19,7 @@ from freemind_dagster.debate.transcript import CLOSED, Transcript
 from freemind_dagster.domain import french
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.french import duration
-from freemind_dagster.domain.text import decode
+from freemind_dagster.domain.text import readable
 from freemind_dagster.rules.dossier import load_dossier
 from freemind_dagster.storage.journal import debates
 from freemind_dagster.storage.queries import debate_tweets
@@ -92,7 +92,7 @@ def _start(wanted: str | None, transcripts: list[Transcript]) -> None:
             offered,
             key="debated_tweet",
             on_change=lambda: debate_room.go(new=st.session_state["debated_tweet"] or ""),
-            format_func=lambda each: safe.one_line(f"{each} · {texts[each]}" if each in texts else each, 150),
+            format_func=lambda each: f"{safe.one_line(texts[each], 110)} · {each}" if each in texts else each,
             accept_new_options=True,
             placeholder="Collez le numéro d’un tweet",
             help="La liste propose les échecs du contrôle et les tweets graves dont les étiquettes sont douteuses.",
@@ -104,7 +104,7 @@ def _start(wanted: str | None, transcripts: list[Transcript]) -> None:
         except InputError:
             safe.notice("warning", f"Aucun tweet étiqueté n’a le numéro {chosen}.")
             return
-        text = tag("div", decode(dossier.row["full_text"]), classes="fm-text")
+        text = tag("div", readable(dossier.row), classes="fm-text")
         safe.show(tag("div", text, classes="fm-tweet fm-main"), chips(dossier.labels))
         with st.container():
             if (held := latest.get(dossier.row["id"])) and held.state not in (*CLOSED, "stopped"):

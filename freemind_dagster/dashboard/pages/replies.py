@@ -12,14 +12,15 @@ from freemind_dagster.desk.wording import NO_REPLY
 from freemind_dagster.domain import french
 from freemind_dagster.domain.days import Window
 from freemind_dagster.domain.labels import TYPES
+from freemind_dagster.domain.tweet import byline
 from freemind_dagster.storage.queries import coverage, customers
 from freemind_dagster.storage.rows import Row
 
 _PERIODS = {0: "Tout l’export", **{count: f"{count} derniers jours" for count in (7, 30, 90)}}
 _GRAVITIES: dict[str | None, str] = {
-    "grave": "Grave (7 à 10)",
-    "serious": "Sérieuse (4 à 6)",
-    "mild": "Légère (1 à 3)",
+    "grave": "Grave (7\u00a0à\u00a010)",
+    "serious": "Sérieuse (4\u00a0à\u00a06)",
+    "mild": "Légère (1\u00a0à\u00a03)",
     "none": "Nulle ou positive",
     None: "Inconnue",
 }
@@ -35,7 +36,13 @@ def render() -> None:
         st.title("Réponses", anchor=False)
         st.text_input("Historique d’un client", key="customer", placeholder="@pseudo", on_change=follow, width=220)
         last_days = st.selectbox(
-            "Période", _PERIODS, format_func=_PERIODS.__getitem__, width=190, disabled=bool(handle)
+            "Période",
+            _PERIODS,
+            format_func=_PERIODS.__getitem__,
+            width=190,
+            disabled=bool(handle),
+            key="replies_days",
+            persist_state="session",
         )
     if handle:
         _history(handle)
@@ -76,7 +83,7 @@ def _overview(last_days: int) -> None:
     with right:
         st.markdown("**Clients qui reviennent le plus souvent**")
         lines = [
-            (f"@{row['screen_name']}", row["days"], row["tweets"], french.day(row["last_day"])) for row in persistent
+            (byline(row["screen_name"]), row["days"], row["tweets"], french.day(row["last_day"])) for row in persistent
         ]
         safe.table(("Client", "Jours", "Tweets", "Dernier"), lines)
 
@@ -89,7 +96,7 @@ def _figures(row: Row) -> None:
     shown = {
         "Tweets de clients": french.number(row["tweets"]),
         "Délai médian": _delay(row),
-        "Réponse sous 24 h": french.percent(row["within_24h"] / row["tweets"]),
+        "Réponse sous 24\u00a0h": french.percent(row["within_24h"] / row["tweets"]),
         "Simple renvoi en privé": french.percent(1 - row["helped"] / row["answered"] if row["answered"] else None),
         NO_REPLY.capitalize(): french.number(row["tweets"] - row["answered"]),
     }
@@ -112,4 +119,4 @@ def _table(title: str, names: Mapping[str | None, str], rows: list[Row]) -> None
         for group, name in names.items()
         if (row := groups.get(group))
     ]
-    safe.table((title, "Tweets", "Délai médian", "Répondus", "Sous 24 h", "Aide publique"), lines)
+    safe.table((title, "Tweets", "Délai médian", "Répondus", "Sous 24\u00a0h", "Aide publique"), lines)

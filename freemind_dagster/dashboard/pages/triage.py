@@ -11,6 +11,7 @@ from freemind_dagster.desk.triage import FRENCH, reasons
 from freemind_dagster.desk.wording import NO_REPLY, gap, incident
 from freemind_dagster.domain import french
 from freemind_dagster.domain.flags import DANGER_FLAGS, FLAGS
+from freemind_dagster.domain.text import readable
 from freemind_dagster.storage.queries import coverage, customers, incidents
 from freemind_dagster.storage.rows import Row
 
@@ -25,8 +26,7 @@ def render() -> None:
         found = [row for row in incidents.every(db) if day in incidents.days_of(row)]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("À traiter", anchor=False)
-        with st.container(horizontal=True, width="content", wrap=False):
-            days.picker(day, busy, covered)
+        days.picker(day, busy, covered)
     waiting = [tweet for tweet in tweets if not tweet["first_reply_at"]]
     with st.container(horizontal=True, vertical_alignment="center"):
         safe.text(f"{french.long_day(day, weekday=True).capitalize()} : {_tally(len(tweets), len(waiting))}.")
@@ -73,7 +73,7 @@ def _card(tweet: Row, rank: int | None) -> None:
             browser.if_last_open(tweet["id"]),
             classes="fm-chips",
         )
-        safe.tweet(tweet["full_text"])
+        safe.text(readable(tweet))
         safe.caption(f"{wording.signature(tweet)} · {wording.value(tweet['type_probleme'])}")
         if "self_harm" in tweet["flags"]:
             safe.notice("error", "À lire tout de suite. Prévention du suicide : 3114. Danger immédiat : 15 ou 112.")

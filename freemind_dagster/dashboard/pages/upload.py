@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from freemind_dagster.dashboard import messages, navigation, session, uploads
-from freemind_dagster.dashboard.components import notices, safe, upload_preview
+from freemind_dagster.dashboard.components import notices, safe, status_bar, upload_preview
 from freemind_dagster.dashboard.serving import jobs
 from freemind_dagster.domain import bundle, french
 from freemind_dagster.domain.flow import UPSTREAM
@@ -109,20 +109,19 @@ def _follow(shown: _Work) -> None:
 
 
 def _outcome(work: _Work, *, complete: bool) -> None:
-    run = work.run
+    run, home = work.run, status_bar.current()
+    left = not home.running and (home.last_run_failed or home.waiting_days or home.unfinished)  # by a command, too
     failed = run is not None and run.exit_code != 0
     if run and failed:
         cause = messages.in_french(run.error) if run.error else "Il a été interrompu."
         safe.notice("error", f"Le dernier traitement n’a pas abouti. Ce qui était fait est conservé.\n{cause}")
-    elif run and complete and not work.waiting:
+    elif run and complete and not (work.waiting or left):
         with st.container(horizontal=True, vertical_alignment="center"):
             safe.notice("success", "Le dernier traitement est terminé.")
             st.page_link(navigation.page("triage"), label="Voir les tweets à traiter")
             st.page_link(navigation.page("explore"), label="Explorer les tweets")
-    if work.waiting or failed:
+    if work.waiting or failed or left:
         st.button("Lancer le traitement", key="resume", type="primary", on_click=_start)
-    elif session.has_tweets():  # for the work that a command or Dagster has left
-        st.button("Lancer le traitement", key="rerun", icon=":material/refresh:", on_click=_start)
     if run:
         warnings = sum(line.startswith("Warning:") for line in run.lines)
         with st.expander("Journal technique" + f" ({french.counted(warnings, 'avertissement')})" * bool(warnings)):
@@ -132,20 +131,17 @@ def _outcome(work: _Work, *, complete: bool) -> None:
 def _files(work: _Work, refused: Mapping[str, str]) -> None:
     home = session.home()
     waits = "En attente : le traitement en cours ou le suivant le lira" if work.running else "En attente de traitement"
-    rows: list[tuple[object, ...]] = [(name, _state(waits, "warning"), "", "") for name in work.waiting]
-    rows += [(name, _state(f"Refusé. {messages.in_french(why)}", "error"), "", "") for name, why in refused.items()]
-    rows += [
-        (
-            entry.name,
-            _state(f"Importé le {french.moment(entry.imported_at)}", "neutral"),
-            *(french.number(entry.report[count]) for count in ("rows", "rejected")),
-        )
-        for entry in reversed(imports.active(home.journal) if home.exists() else [])
-    ]
+    rows = [_file(name, waits, "warning") for name in work.waiting]
+    rows += [_file(name, f"Refusé. {messages.in_french(why)}", "error") for name, why in refused.items()]
+    for entry in reversed(imports.active(home.journal) if home.exists() else []):
+        tweets, rejected = french.counted(entry.report["rows"], "tweet"), entry.report["rejected"]
+        state = f"Importé le {french.moment(entry.imported_at)} : {tweets}"
+        state += f", {french.counted(rejected, 'ligne rejetée')}" if rejected else ""
+        rows.append(_file(entry.name, state, "neutral"))
     if rows:
         st.subheader("Fichiers", anchor=False)
-        safe.table(("Fichier", "État", "Tweets", "Lignes rejetées"), rows[:_FILES_SHOWN])
+        safe.table(("Fichier", "État"), rows[:_FILES_SHOWN])
 
 
-def _state(words: str, tone: str) -> safe.Html:
-    return safe.tag("span", words, classes=f"fm-chip fm-{tone}")
+def _file(name: str, state: str, tone: str) -> tuple[str, safe.Html]:
+    return name, safe.tag("span", state, classes=f"fm-chip fm-{tone}")

@@ -7,6 +7,7 @@ from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 from freemind_dagster.storage.warehouse.steps.tweet_context import REFERENCES
+from freemind_dagster.storage.warehouse.texts import READABLE
 
 
 def disputed(db: Db, doubt_below: float) -> list[str]:
@@ -23,7 +24,7 @@ def disputed(db: Db, doubt_below: float) -> list[str]:
 def texts(db: Db, ids: Collection[str]) -> dict[str, str]:
     """Of those that the agents label: an operator's reply is not worth a debate, nor an example."""
     rows = db.rows(
-        """SELECT id, full_text FROM tweets_enriched
+        f"""SELECT id, {READABLE} AS full_text FROM tweets_enriched
            WHERE id IN (SELECT unnest($ids::VARCHAR[])) AND label_source <> 'rule' ORDER BY id""",
         ids=list(ids),
     )

@@ -107,7 +107,8 @@ def _pages(total: int) -> int:
 def with_texts(db: Db, keys: Sequence[Row]) -> list[Row]:
     """Complete rows that have `id` and `day`. Sorting narrow rows first spares reading every text."""
     found = db.rows(
-        f"""SELECT id, created_at, screen_name, full_text, {", ".join(LABELS)}, checker_status, confidence, label_source
+        f"""SELECT id, created_at, screen_name, full_text, extra, {", ".join(LABELS)},
+                   checker_status, confidence, label_source
             FROM tweets_enriched WHERE day {IN_DAYS} AND list_contains($ids::VARCHAR[], id)""",
         days=[key["day"] for key in keys],
         ids=[key["id"] for key in keys],
@@ -130,7 +131,7 @@ def labels_of(db: Db, ids: Sequence[str]) -> dict[str, Row]:
 
 def thread(db: Db, row: Row) -> tuple[list[Row], list[Row]]:
     """What the tweet answers, from the top down, and what follows it, by time."""
-    select = "SELECT id, created_at, screen_name, name, full_text, in_reply_to FROM deduped_tweets"
+    select = "SELECT id, created_at, screen_name, name, full_text, extra, in_reply_to FROM deduped_tweets"
     seen = [row["id"]]  # an export's links may form a loop
 
     def follow(condition: str, start: list[str], link: str) -> list[Row]:

@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from importlib import metadata
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -10,6 +11,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
+from freemind_dagster.cli.output import say
 from freemind_dagster.domain import bundle
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.settings import SECRETS, Settings, flag, load_settings, variable
@@ -62,6 +64,7 @@ def with_settings(*shown: str) -> Callable[[Command], Command]:
         @wraps(command)
         def wrapper(context: typer.Context, **arguments: Any) -> None:
             settings = load_settings(**_gather_flags(context, arguments))
+            _warn_of_unfinished_rebuild(settings)
             try:
                 command(settings, **arguments, **({"context": context} if wants_context else {}))
             except KeyboardInterrupt as interrupt:
@@ -72,6 +75,14 @@ def with_settings(*shown: str) -> Callable[[Command], Command]:
         return _sign(wrapper, list(own.values()), shown)
 
     return decorate
+
+
+def _warn_of_unfinished_rebuild(settings: Settings) -> None:
+    from freemind_dagster.storage.home import Home
+
+    with suppress(OSError):  # the command has its own words for a home that can't be read
+        if Home(settings.home).rebuild_is_unfinished():
+            say("Warning: a rebuild is unfinished. Until one ends, commands use the earlier warehouse.")
 
 
 def _show_version(wanted: bool) -> None:

@@ -76,8 +76,8 @@ def repair(home: Home, say: Say) -> None:
         runs.add(home.journal, run)
     say(
         f"Warning: {home.journal.path} is older than the warehouse, which gave it back {counted(decisions, 'review')}, "
-        f"{counted(labels, 'paid label')} and {counted(len(withdrawn), 'withdrawal')}. Later debates and decisions on "
-        "briefs were only in the newer journal."
+        f"{counted(labels, 'paid label')} and {counted(len(withdrawn), 'withdrawal')}. Anything else that people did "
+        "since, on cases, briefs or debates, is only in the newer journal: put that one back to have it."
     )
 
 

@@ -15,10 +15,6 @@ from freemind_dagster.storage.journal import forgotten, imports
 from freemind_dagster.storage.warehouse import changes, meta, refilling, staging
 from freemind_dagster.storage.warehouse.database import WarehouseDamaged
 
-_REBUILD_UNFINISHED = (
-    "A rebuild is unfinished, so the earlier warehouse is still in use. `freemind rebuild` starts it again."
-)
-
 
 def is_behind(home: Home) -> bool:
     """Whether there are imports to load or to take out, or tweets to erase. This one needs no lock."""
@@ -34,7 +30,7 @@ def is_behind(home: Home) -> bool:
 def unfinished(home: Home) -> str | None:
     """Long work that is under way or was cut short, and what finishes it. This one needs no lock."""
     if home.rebuild_is_unfinished():
-        return _REBUILD_UNFINISHED
+        return "A rebuild is unfinished, so the earlier warehouse is in use. `freemind rebuild` starts it again."
     if home.journal.path.exists() and forgotten.erasure_is_pending(home.journal):
         return "An erasure is unfinished. `freemind run` finishes it."
     return None
@@ -49,7 +45,7 @@ def catch_up(home: Home, settings: Settings, say: Say) -> None:
         with home.warehouse.write() as db:
             refilling.begin(db)
     if not home.draft and home.rebuild_is_unfinished():
-        say(f"Warning: {_REBUILD_UNFINISHED}")
+        say("Warning: a rebuild was cut short. Its work is dropped, and the earlier warehouse stays in use.")
         with home.warehouse.write() as db:
             changes.mark_unpublished(db)  # the published file may be the draft's
         replace(home, draft=True).warehouse.delete()

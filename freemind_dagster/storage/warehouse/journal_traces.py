@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from freemind_dagster.domain.labels import Label
 from freemind_dagster.domain.run_record import RunRecord
 from freemind_dagster.storage.rows import Row
-from freemind_dagster.storage.warehouse import meta
+from freemind_dagster.storage.warehouse import changes
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.tables import LABEL_TABLES
 
@@ -26,6 +26,7 @@ def model_labels(db: Db, label: Label) -> Iterator[list[Row]]:
 
 
 def drop_copies(db: Db) -> None:
-    """The journal now numbers them otherwise. Copying them again marks their days as changed."""
+    """The journal now numbers its entries otherwise, so all that came from them is worked out again."""
     db.execute("DELETE FROM reviews")
-    meta.write(db, "last_brief_event", None)
+    db.execute("DELETE FROM freemind_meta WHERE name GLOB 'last_*_event'")
+    changes.mark_changed(db, changes.known_days(db))

@@ -50,7 +50,11 @@ class Scrubber:
         """The new value of each column that has one. Whatever is not forgotten stays in it."""
         cells = {name: cell for name in COLUMNS if (cell := self.row[name]) and cell != "[]"}
         scrubbed = {name: self._cell(cell) for name, cell in cells.items()}
-        return {name: None if cell is _GONE else cell for name, cell in scrubbed.items() if cell != cells[name]}
+        changed = {name: cell for name, cell in scrubbed.items() if cell != cells[name]}
+        # The reader gives no `extra` to a row that has nothing to put in it.
+        return {
+            name: None if cell is _GONE or (name, cell) == ("extra", "{}") else cell for name, cell in changed.items()
+        }
 
     def _cell(self, text: str) -> Any:
         try:

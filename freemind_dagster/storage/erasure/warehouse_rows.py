@@ -5,10 +5,10 @@ from pathlib import Path
 
 from freemind_dagster.storage import files
 from freemind_dagster.storage.erasure import quotes
+from freemind_dagster.storage.journal.forgotten import SERVER_REASON
 from freemind_dagster.storage.warehouse import changes, staging
 from freemind_dagster.storage.warehouse.connection import Db
-from freemind_dagster.storage.warehouse.steps import labels
-from freemind_dagster.storage.warehouse.tables import INCIDENTS, RAW, STAGED, TABLES
+from freemind_dagster.storage.warehouse.tables import INCIDENTS, LABEL_TABLES, RAW, STAGED, TABLES
 
 _IMPORTED = "(FROM raw_tweets UNION ALL FROM staged_tweets)"
 
@@ -16,20 +16,37 @@ _IMPORTED = "(FROM raw_tweets UNION ALL FROM staged_tweets)"
 def erase(db: Db, ids: Collection[str], touched: Collection[str], redacted: Mapping[str, Path]) -> None:
     """`touched` are the tweets that stay and showed something of them. `redacted` has each source's new rows."""
     changes.mark_changed(db, changes.days_of(db, [*ids, *touched]))
+    _drop_replies(db, ids, touched)
     for table in TABLES.values():
         if "id" in table.names:
             db.delete_ids(table, list(ids))
-    labels.drop_raw_answers(db, touched)
     for number, loaded in staging.loaded_imports(db).items():
         if rows := redacted.get(loaded["sha256"]):
             _follow_source(db, number, loaded["file"], files.sql_parquet(rows))
-    # An incident quotes tweets of any day, and is compared with earlier ones.
-    db.execute(f"DELETE FROM {INCIDENTS.name}")
     for table in TABLES.values():
-        if "day" in table.names and "id" not in table.names:
+        # A row that gathers tweets may quote any of them, from any day. Its step fills the empty table again.
+        if table is INCIDENTS or "tweet_ids" in table.names:
+            db.execute(f"DELETE FROM {table.name}")
+        elif "day" in table.names and "id" not in table.names:
             db.execute(f"DELETE FROM {table.name} WHERE day NOT IN (SELECT day FROM {_IMPORTED})")
     staging.drop_users_tables(db)
     changes.mark_unpublished(db)
+
+
+def _drop_replies(db: Db, ids: Collection[str], touched: Collection[str]) -> None:
+    """An invalid answer or a refusal can repeat the prompt: its context, and the reviewed tweets among its examples."""
+    for table in LABEL_TABLES.values():
+        days = db.column(
+            f"""UPDATE {table.name} SET raw_answer = NULL, error = regexp_replace(error, $reason, '.')
+                WHERE (raw_answer IS NOT NULL OR regexp_matches(error, $reason))
+                  AND (id IN (SELECT unnest($touched::VARCHAR[]))
+                       OR EXISTS (FROM reviews WHERE id IN (SELECT unnest($ids::VARCHAR[]))))
+                RETURNING day""",
+            reason=SERVER_REASON,
+            touched=list(touched),
+            ids=list(ids),
+        )
+        changes.mark_changed(db, sorted(set(days)))
 
 
 def _follow_source(db: Db, number: int, name: str, source: str) -> None:

@@ -3,24 +3,25 @@
 import hashlib
 import json
 import re
+import sqlite3
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.domain.tweet import handle_key
 from freemind_dagster.storage.journal.database import Journal
 
-# Every table of the journal with rows about one tweet.
-_BY_TWEET = ("answers", "paid_labels", "reviews", "events")
 # The rows of `forgotten` that are no person's hash. The second says whether `forgotten_tweets` have all been erased.
 _BEFORE, _TWEETS = "before:", "tweets"
 _USER_ID = re.compile(r"\w*[1-9]\w*")
 # Anybody may write the same few words.
 _TELLING_CHARS = 20
+
+SERVER_REASON = r"(?s) \(HTTP \d+: .*"
+"""The end of a label's error, when it gives the server's reason for a refusal."""
 
 
 def is_user_id(value: str | None) -> bool:
@@ -169,25 +170,45 @@ def finish_history(journal: Journal) -> None:
 
 def count_entries(journal: Journal, tweet_ids: Collection[str]) -> int:
     with journal.connect() as db:
-        return sum(db.execute(f"SELECT count(*) {_about(table)}", _ids(tweet_ids)).fetchone()[0] for table in _BY_TWEET)
+        counts = (db.execute(f"SELECT count(*) {_about(table)}", _ids(tweet_ids)) for table in _by_tweet(db))
+        return sum(count.fetchone()[0] for count in counts)
+
+
+# Only texts are compared: a number in an event is a count or a position, however much it looks like a short id.
+_DELETE_NAMING_EVENTS = """
+WITH erased AS MATERIALIZED (SELECT value FROM json_each(?))
+DELETE FROM events WHERE subject IN erased OR id IN (
+    SELECT e.id FROM events e, json_tree(e.data) t WHERE t.atom IN erased OR t.key IN erased)"""
 
 
 def erase_entries(journal: Journal, tweet_ids: Collection[str], neighbours: Collection[str]) -> None:
     """The one exception to append-only.
 
-    `neighbours` had these tweets as context. Their answers stay, without the raw text of an invalid one.
+    `neighbours` had these tweets as context, and any tweet may have had a reviewed one as an example. Their answers
+    stay, without the server's own words, which can repeat the prompt.
     """
-    raw_texts = ", ".join(f"'$.answers.{label}.raw'" for label in LABELS)
     with journal.transaction() as db:
-        for table in _BY_TWEET:
+        was_example = db.execute(f"SELECT 1 {_about('reviews')}", _ids(tweet_ids)).fetchone() is not None
+        for table in _by_tweet(db):
             db.execute(f"DELETE {_about(table)}", _ids(tweet_ids))
-        quoting = "SELECT e.id FROM events e, json_tree(e.data) t WHERE t.atom IN (SELECT value FROM json_each(?))"
-        db.execute(f"DELETE FROM events WHERE id IN ({quoting})", _ids(tweet_ids))
-        for table, change in (
-            ("answers", f"answer = json_remove(answer, {raw_texts})"),
-            ("paid_labels", "row = json_set(row, '$.raw_answer', NULL)"),
-        ):
-            db.execute(f"UPDATE {table} SET {change} WHERE id IN (SELECT id {_about(table)})", _ids(neighbours))
+        db.execute(_DELETE_NAMING_EVENTS, _ids(tweet_ids))
+        db.create_function("unquoted", 1, lambda text: json.dumps(json.loads(text, object_hook=_without_reply)))
+        for table, column in (("answers", "answer"), ("paid_labels", "row")):
+            db.execute(
+                f"""UPDATE {table} SET {column} = unquoted({column})
+                    WHERE ({column} GLOB '*"error":"*' OR {column} GLOB '*"error": "*')
+                      AND (? OR tweet_id IN (SELECT value FROM json_each(?)))""",
+                (was_example, *_ids(neighbours)),
+            )
+
+
+def _without_reply(answer: dict[str, Any]) -> dict[str, Any]:
+    answer.pop("raw", None)
+    if answer.get("raw_answer"):
+        answer["raw_answer"] = None
+    if isinstance(answer.get("error"), str):
+        answer["error"] = re.sub(SERVER_REASON, ".", answer["error"])
+    return answer
 
 
 def erase_warnings(journal: Journal, sha256: str) -> None:
@@ -210,6 +231,12 @@ def purge(journal: Journal) -> None:
 def finish_erasure(journal: Journal) -> None:
     with journal.connect() as db:
         db.execute("UPDATE forgotten SET erased_at = ? WHERE erased_at IS NULL", (datetime.now(UTC).isoformat(),))
+
+
+def _by_tweet(db: sqlite3.Connection) -> list[str]:
+    """Every table with rows about one tweet, so that a new kind of record can't be overlooked."""
+    found = "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name = ?"
+    return [name for (name,) in db.execute(found, ("tweet_id",))]
 
 
 def _about(table: str) -> str:

@@ -11,13 +11,14 @@ from freemind_dagster.pipeline.lifecycle import importing, retention
 from freemind_dagster.settings import load_settings
 from freemind_dagster.storage import parsed_rows, sources
 from freemind_dagster.storage.erasure import warehouse_rows
-from freemind_dagster.storage.journal import answers, forgotten, imports, reviews
+from freemind_dagster.storage.journal import answers, events, forgotten, imports, reviews
 from freemind_dagster.storage.warehouse import publishing
 from freemind_dagster.storage.warehouse.database import Warehouse
 from tests.support.exports import THREAD, tweet, write_export
 from tests.support.forgetting import ErasesOnly, files_holding, forget
 from tests.support.homes import RESULT, TestHome
 from tests.support.labellers import OUTAGE, ScriptedLabeller
+from tests.support.model_server import Fail, Say, ScriptedServer
 
 SECRET = "ZQXJ-rue-des-lilas"
 TEXT = f"@free j'habite {SECRET}, et rien ne marche"
@@ -91,6 +92,22 @@ def test_only_the_days_that_showed_the_tweet_change_and_other_paid_answers_stay(
     again = ScriptedLabeller(costly=True)
     home.load(labeller=again)
     assert again.asked_ids() == ["2", "5"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shown_as", ["context", "example"])
+@pytest.mark.parametrize("echo", [Say(SECRET), Fail(400, f"Refused: {SECRET}")], ids=["answer", "refusal"])
+def test_a_server_that_repeats_the_tweet_from_another_s_prompt_leaves_no_copy(home, shown_as, echo):
+    home.load([THEIRS])
+    if shown_as == "example":
+        reviews.add(home.home.journal, "1", Labels(**OPERATOR_REPLY), reviewer="test")
+    with ScriptedServer(lambda call: echo if SECRET in call.prompt else None) as server:
+        other = tweet(2, "@free rien ne marche", by="client_b", in_reply_to=1 if shown_as == "context" else None)
+        home.load([other], **server.settings(), mode="fused", examples=1)
+    assert SECRET in str(home.rows("FROM labels_utile WHERE id = '2'"))
+    forget(home, ErasesOnly(), tweet_ids=["1"])
+    assert files_holding(home, SECRET) == []
+    assert home.tweets()["2"]["checker_status"] == "fail"
 
 
 def test_a_handle_is_followed_by_its_user_id_through_every_copy_and_no_further(home):
@@ -180,6 +197,23 @@ def test_a_copy_nested_in_another_tweet_goes_whatever_its_collector_and_the_rest
         row = tweets[str(10 + n)]
         assert json.loads(row["metadata"])["other"] == json.loads(json.loads(row["extra"])["brut"])["other"] == others
     assert tweets["30"]["metadata"] is None
+
+
+def test_any_kind_of_record_in_the_journal_goes_with_the_tweet_that_it_names(thread_home):
+    journal = thread_home.home.journal
+    with journal.connect() as db:
+        db.execute("CREATE TABLE of_a_later_release (tweet_id TEXT, note TEXT)")
+        db.executemany("INSERT INTO of_a_later_release VALUES (?, ?)", [("104", SECRET), ("103", "reste")])
+    with events.log(journal) as log:
+        log.add("new", "104", {"note": SECRET})
+        log.add("new", "by key", {"notes": {"104": SECRET}})
+        log.add("new", "by value", {"tweets": ["103", "104"], "note": SECRET})
+        log.add("new", "103", {"count": 104})
+    forget(thread_home, tweet_ids=["104"])
+    assert files_holding(thread_home, SECRET) == []
+    with journal.connect() as db, events.log(journal) as log:
+        assert [note for (note,) in db.execute("SELECT note FROM of_a_later_release")] == ["reste"]
+        assert [event.subject for event in log.read("new")] == ["103"]
 
 
 def test_withdrawn_imports_are_erased_too_even_damaged(home):

@@ -1,15 +1,19 @@
+"""`freemind forget`, with Dagster. `test_erasing.py` has what goes and what stays."""
+
 import socket
 
-import duckdb
+import dagster as dg
 import pytest
 
 from freemind_dagster.defs.engine import DagsterEngine
+from freemind_dagster.defs.instance import open_instance
 from freemind_dagster.domain.labels import OPERATOR_REPLY, Labels
 from freemind_dagster.pipeline.lifecycle import recovery
-from freemind_dagster.storage import sources
+from freemind_dagster.storage.erasure import warehouse_rows
 from freemind_dagster.storage.journal import events, reviews
 from tests.support.dagster_runs import execute
 from tests.support.exports import THREAD, tweet, write_export
+from tests.support.forgetting import files_holding
 from tests.support.labellers import OUTAGE, ScriptedLabeller
 
 pytestmark = pytest.mark.slow
@@ -30,20 +34,9 @@ def quotes_its_context(question):
     return (True, "probleme", question.ctx_before, "panne", 5) if question.id == "2" else OUTAGE
 
 
-def files_with_the_secret(home):
-    """As bytes, and through DuckDB for the formats that compress text."""
-    found = []
-    for file in filter(lambda path: path.is_file(), home.root.rglob("*")):
-        content = file.read_bytes().decode(errors="ignore")
-        if file.suffix == ".parquet":
-            content += str(duckdb.connect().sql(f"SELECT t::VARCHAR FROM '{file}' t").fetchall())
-        if file.suffix == ".duckdb":
-            with duckdb.connect(file, read_only=True) as db:
-                for (table,) in db.execute("SHOW TABLES").fetchall():
-                    content += str(db.execute(f"SELECT t::VARCHAR FROM {table} t").fetchall())
-        if SECRET in content:
-            found.append(file.name)
-    return found
+def quote_in_history(instance):
+    """As an earlier release's previews did, and as a user's own asset may."""
+    instance.report_runless_asset_event(dg.AssetMaterialization("mine", metadata={"seen": f"@Discrete: {SECRET}"}))
 
 
 @pytest.fixture
@@ -70,11 +63,14 @@ def test_no_file_of_the_home_keeps_the_text_and_nothing_else_is_lost(known):
         log.add("quote", "x", {"examples": [{"id": "1", "text": SECRET}]})
         log.add("quote", "y", {"examples": [{"id": "103"}]})
     known.cli("run")
-    assert {"journal.sqlite", "freemind.duckdb", "index.db"} <= {
-        n.removesuffix("-wal") for n in files_with_the_secret(known)
-    }
-    known.cli("forget", "--author", "discrete", stdin="y\n")
-    assert files_with_the_secret(known) == []
+    with known.home.own_dagster(), open_instance(known.home) as instance:  # as `freemind ui` holds them
+        quote_in_history(instance)
+        holding = {name.removesuffix("-wal") for name in files_holding(known, SECRET)}
+        assert {"journal.sqlite", "freemind.duckdb", "index.db"} <= holding
+        runs = set(instance.get_run_ids())
+        known.cli("forget", "--author", "discrete", stdin="y\n")
+        assert files_holding(known, SECRET, "discrete", "ancien_nom") == []
+        assert set(instance.get_run_ids()) > runs
     for _ in ("as published", "rebuilt"):
         tweets = known.tweets()
         assert set(tweets) == {"2", "101", "102", "103", "104"}
@@ -92,27 +88,19 @@ def test_it_needs_no_model_server_and_keeps_the_person_out_of_later_imports(know
         silent.bind(("127.0.0.1", 0))
         server = ["--backend", "ollama", "--model", "m", "--base-url", f"http://127.0.0.1:{silent.getsockname()[1]}"]
         known.cli("forget", "--author", "discrete", "--yes", *server)
-    assert files_with_the_secret(known) == []
+    assert files_holding(known, SECRET) == []
     known.load([tweet(6, SECRET, by="nouveau_nom", user_id=77), tweet(7, SECRET, by="DISCRETE"), tweet(8)])
     assert set(known.tweets()) == {"2", "8", "101", "102", "103", "104"}
-    assert files_with_the_secret(known) == []
+    assert files_holding(known, SECRET) == []
 
 
-def cut_short(home, monkeypatch, owner=recovery, name="reload"):
+def cut_short(home, monkeypatch, owner=warehouse_rows, name="erase"):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
         patch.setattr(owner, name, interrupt)
         home.cli("forget", "--author", "discrete", "--yes", code=1)
-    assert "1" in home.tweets()
-
-
-@pytest.mark.parametrize("moment", [(recovery, "reload"), (sources, "_unredacted")], ids=lambda moment: moment[1])
-def test_an_erasure_that_was_cut_short_is_finished_by_the_next_run(known, monkeypatch, moment):
-    cut_short(known, monkeypatch, *moment)
-    known.cli("run")
-    assert files_with_the_secret(known) == []
 
 
 @pytest.mark.parametrize("job", ["freemind_pipeline", "publish", "import_inbox"])
@@ -122,22 +110,13 @@ def test_an_erasure_that_was_cut_short_is_finished_by_a_job_launched_from_dagste
     with known.home.own_dagster():
         assert execute(known, job).success
     assert set(known.tweets()) == {"2", "101", "102", "103", "104"}
-    assert files_with_the_secret(known) == []
+    assert files_holding(known, SECRET) == []
 
 
-def test_the_tables_are_erased_at_once_and_a_history_in_use_as_soon_as_it_is_free(known, monkeypatch):
-    known.cli("run", "--context-chars", 700)
+def test_a_history_that_was_left_is_erased_by_the_next_run(known, monkeypatch):
+    with open_instance(known.home) as instance:
+        quote_in_history(instance)
     cut_short(known, monkeypatch, DagsterEngine, "erase_history")
-    with known.home.own_dagster():
-        assert "history of runs may still quote" in known.cli("run").err
-    assert "1" not in known.tweets()
-    assert "index.db" in {name.removesuffix("-wal") for name in files_with_the_secret(known)}
+    assert {name.removesuffix("-wal") for name in files_holding(known, SECRET)} == {"index.db"}
     assert "Warning" not in known.cli("run").err
-    assert files_with_the_secret(known) == []
-
-
-def test_it_waits_for_the_ui_to_be_stopped(known):
-    with known.home.own_dagster():
-        assert "Stop it first" in known.cli("forget", "--author", "discrete", "--yes", code=1).err
-    known.load([tweet(5, by="Discrete")])
-    assert "5" in known.tweets()
+    assert files_holding(known, SECRET) == []

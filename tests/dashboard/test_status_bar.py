@@ -1,12 +1,16 @@
 import json
 import os
 import time
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
 
+from freemind_dagster.backends import x_api
 from freemind_dagster.dashboard import messages
 from freemind_dagster.pipeline.lifecycle import importing, inbox, recovery
+from freemind_dagster.pipeline.lifecycle.feed import status as feed_status
+from freemind_dagster.pipeline.lifecycle.feed.status import FeedStatus, Gap
 from freemind_dagster.pipeline.lifecycle.status import Status
 from freemind_dagster.settings import load_settings
 from tests.support.browser import chromium, open_view, settle, shown
@@ -48,6 +52,16 @@ def test_the_bar_has_the_facts_and_problems_of_the_command(queue_home, monkeypat
 def test_each_problem_has_its_french_words(status):
     (problem,) = status.problems
     assert messages.translated(problem)
+
+
+def test_the_bar_shows_the_feed_its_cost_and_why_it_has_stopped(home, monkeypatch):
+    at = datetime(2025, 3, 10, 12, tzinfo=UTC)
+    stop = x_api.BadRequest("400").stop.message
+    feed = FeedStatus(at, None, 1200, 2000, 6, 42.5, [Gap(at, None, lost=False)], [stop])
+    monkeypatch.setattr(feed_status, "of", lambda settings: feed)
+    line = bar(home, monkeypatch).replace("\u202f", " ").replace("\u00a0", " ")
+    assert line.startswith("1 point à régler X refuse la recherche")
+    assert "1 200 sur 2 000 tweets, au plus 6,00 $ (42,50 $ ce mois-ci) Trous depuis le 10/03/2025 à 13:00" in line
 
 
 def test_the_bar_shows_a_refused_file_by_itself_and_leaves_what_is_being_typed(queue_home, address):

@@ -10,11 +10,13 @@ from freemind_dagster.dashboard.components.safe import Html, tag
 from freemind_dagster.domain import french
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.pipeline.lifecycle import status
+from freemind_dagster.pipeline.lifecycle.feed.status import FeedStatus, Gap
 from freemind_dagster.pipeline.lifecycle.status import Status
 from freemind_dagster.storage.queries import current_tables
 
 _REFRESH_SECONDS = 10
 _FILES_NAMED = 10
+_GAPS_NAMED = 5
 _OUTCOMES = {"published": "publié", "unpublished": "non publié", "killed": "interrompu"}
 
 
@@ -85,8 +87,26 @@ def _facts(found: Status) -> dict[str, str]:
         "Jours en attente": waiting,
         "Fichiers en attente": _named(found.waiting_files),
         "Fichiers refusés": _named([name for name, _ in found.refused_files]),
-        "Collecte sur X": "désactivée",
+        **(_feed(found.feed) if found.feed else {"Collecte sur X": "désactivée"}),
     }
+
+
+def _feed(feed: FeedStatus) -> dict[str, str]:
+    today, month = (f"{french.number(cost, 2)}\u00a0$" for cost in (feed.dollars_today, feed.dollars_this_month))
+    read = f"{french.number(feed.posts_today)} sur {french.counted(feed.daily_posts, 'tweet')}"
+    facts = {
+        "Dernière collecte sur X": french.moment(feed.polled_at) if feed.polled_at else "jamais",
+        "Lus aujourd’hui": f"{read}, au plus {today} ({month} ce mois-ci)",
+        "Trous": "\n".join(map(_gap, feed.gaps[-_GAPS_NAMED:])),
+        "Dernière synchronisation": french.moment(feed.synced_at) if feed.synced_at else "",
+    }
+    return {name: words for name, words in facts.items() if words}
+
+
+def _gap(gap: Gap) -> str:
+    start = f"depuis le {french.moment(gap.start)}" if gap.start else "les 7 derniers jours"
+    end = f", jusqu’au {french.moment(gap.end)}" if gap.end else ""
+    return f"{start}{end} ({'X ne le sert plus' if gap.lost else 'une prochaine collecte peut le combler'})"
 
 
 def _named(files: list[str]) -> str:

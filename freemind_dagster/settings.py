@@ -88,6 +88,11 @@ class Settings(BaseSettings):
     dask_address: str | None = Field(None, description="A Dask scheduler whose workers do the labelling.")
     examples: int = Field(0, ge=0, le=20, description="How many similar reviewed tweets an LLM agent is shown.")
 
+    case_days: int = Field(14, ge=1, le=36_500, description="This many days without a tweet end a customer's case.")
+    case_lapse_days: int = Field(
+        30, ge=1, le=36_500, description="A case that nobody touched lapses this many days before the newest tweet."
+    )
+
     gap_days: int = Field(7, ge=1, description="This many days with no customer tweet are a gap in the export.")
     incident_min_authors: int = Field(5, ge=2, description="The fewest customers in an hour that can be a burst.")
     webhook_url: str | None = Field(None, description="An address to call, once, for each new incident.")

@@ -1,6 +1,7 @@
 """Fetching from X. The sensor polls within its tick: a run for each poll would be 175,000 runs a year."""
 
 import time
+from typing import TYPE_CHECKING
 
 import dagster as dg
 
@@ -10,10 +11,11 @@ from freemind_dagster.defs.resources import ReadSettings, Starter
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.feed import Feed
 from freemind_dagster.domain.progress import counted, duration
-from freemind_dagster.pipeline.lifecycle.feed import fetching
-from freemind_dagster.pipeline.lifecycle.feed.polling import Polled
 from freemind_dagster.storage.home import Home, HomeBusy
 from freemind_dagster.storage.journal import feed
+
+if TYPE_CHECKING:  # the poller loads httpx, which a run with no feed doesn't need
+    from freemind_dagster.pipeline.lifecycle.feed.polling import Polled
 
 FETCH = "fetch_from_x"
 
@@ -26,6 +28,8 @@ _RETRY = 3600
 def fetch_job(starter: Starter) -> dg.JobDefinition:
     @dg.op
     def poll_x(context: dg.OpExecutionContext) -> None:
+        from freemind_dagster.pipeline.lifecycle.feed import fetching
+
         try:
             with starter.started(context.instance, context.run.run_id, context.log.info) as run:
                 polled = fetching.poll_and_erase(run, starter)
@@ -52,6 +56,8 @@ def x_sensor(job: dg.JobDefinition, read_settings: ReadSettings) -> dg.SensorDef
         settings = read_settings()
         if not settings.x_bearer_token or not settings.x_daily_posts:
             return dg.SkipReason("Off: it needs FREEMIND_X_BEARER_TOKEN, and x_daily_posts above 0.")
+        from freemind_dagster.pipeline.lifecycle.feed import fetching
+
         home = Home(settings.home)
         state = feed.load(home.journal) if home.exists() else Feed()
         if _is_refused(state):
@@ -82,6 +88,6 @@ def _request(instance: dg.DagsterInstance) -> dg.RunRequest | dg.SkipReason:
     return dg.RunRequest()
 
 
-def _outcome(polled: Polled) -> str:
+def _outcome(polled: "Polled") -> str:
     stop = polled.feed.stop
     return f"Fetched {counted(polled.tally['tweets'], 'new post')}." + (f" {stop.message}" if stop else "")

@@ -13,7 +13,9 @@ _ESCAPED_BREAK = re.compile(r"\\[nr]")
 # A reference ends in a semicolon: `html.unescape` alone would take the `&reg` of a link's `&reglages` for one.
 _REFERENCE = re.compile(r"&(?:#\d+|#[xX][0-9a-fA-F]+|[A-Za-z][A-Za-z0-9]{1,31});")
 # How the UTF-8 of an accent, a punctuation mark or an emoji starts, once read as Windows-1252, Latin-1 or Mac Roman.
-_MOJIBAKE = re.compile("[ÃÂÅ][^A-Za-z]|â[^a-z ]|ð[Ÿ\x9f]|ï¸|√[©®†ß™¥¢â]|‚Ä")
+MOJIBAKE = re.compile("[ÃÂÅ][^A-Za-z]|â[^a-z ]|ð[Ÿ\x9f]|ï¸|√[©®†ß™¥¢â]|‚Ä")
+# Its first characters alone, which are several times quicker to look for.
+_MOJIBAKE_START = re.compile("[ÃÂÅâðï√‚]")
 _RETWEET = re.compile(r"RT @(\w+):")
 
 
@@ -25,7 +27,7 @@ def retweeted_handle(text: str) -> str | None:
 
 def repair(text: str) -> str:
     """UTF-8 that was opened in another encoding and saved again, put right. Any other text is left as it is."""
-    if text.isascii() or not _MOJIBAKE.search(text):
+    if text.isascii() or not (_MOJIBAKE_START.search(text) and MOJIBAKE.search(text)):
         return text
     import ftfy
 

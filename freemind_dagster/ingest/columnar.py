@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from freemind_dagster.ingest import dates
+from freemind_dagster.domain.text import MOJIBAKE
+from freemind_dagster.ingest import dates, limits
 from freemind_dagster.ingest.id_forms import STATUS_PATTERN
 from freemind_dagster.ingest.values import ODD
 
@@ -20,6 +21,8 @@ Mask = NDArray[np.bool_]
 
 _SHORT = "^[0-9]{1,15}$"
 _UNROUNDED = "^[0-9]{15}[0-9]{0,7}[1-9][0-9]{0,7}$"
+_SHORT_TEXT = 10  # a spreadsheet's #VALEUR! and the like are shorter
+_ADDRESS = "^https?://[!-~]+$"
 # An address whose id is further than this from the row's can't be what that id was rounded from.
 _ROUNDING = 1e-13
 
@@ -36,7 +39,11 @@ def convert(
     """
     columns, ordinary = {}, np.ones(len(cells), bool)
     for name in cells.schema.names:
-        if name in readers:
+        if name == "full_text":
+            columns[name], fine = cells[name], _texts(cells[name], readers[name])
+        elif name == "url" and pc.all(pc.match_substring_regex(cells[name], _ADDRESS)).as_py():
+            columns[name], fine = cells[name], ordinary
+        elif name in readers:
             columns[name], fine = _mapped(cells[name], readers[name])
         else:
             columns[name], fine = _ids(cells[name], name, name in unrounded)
@@ -52,12 +59,14 @@ def convert(
 
 
 def plain_ids(cells: pa.RecordBatch, names: Collection[str]) -> tuple[dict[str, NDArray[np.uint64]], Mask]:
-    """These columns as numbers, 0 for none; and the rows in which each is absent or passes `is_plain`."""
+    """These columns as numbers, 0 for none; and the rows in which each is absent or surely exact."""
     numbers, plain = {}, np.ones(len(cells), bool)
     for name in set(names) & set(cells.schema.names):
         fits = pc.match_substring_regex(cells[name], "^[1-9][0-9]{0,18}$")
         numbers[name] = values = pc.if_else(fits, cells[name], "0").cast(pa.uint64()).to_numpy()
-        whole = (values < 10**15) | ((values % 10 != 0) & (values.astype(np.float64).astype(np.uint64) != values))
+        # A float has 17 digits at most, so an id of 19 that went through one ends in two zeros.
+        unrounded = (values % 10 != 0) | ((values >= 10**18) & (values % 100 != 0))
+        whole = (values < 10**15) | (unrounded & (values.astype(np.float64).astype(np.uint64) != values))
         plain &= (_mask(fits) & whole) | _is_absent(cells[name])
     return numbers, plain
 
@@ -69,6 +78,16 @@ def _mapped(column: pa.Array, read: Callable[[str], Any]) -> tuple[pa.Array, Mas
     fine = np.array([value is not ODD for value in values])
     known = pa.array(values if fine.all() else [None if value is ODD else value for value in values])
     return known.take(encoded.indices), fine[encoded.indices.to_numpy()]
+
+
+def _texts(column: pa.Array, read: Callable[[str], Any]) -> Mask:
+    """A text is never changed, and only one that is very short, very long or like mojibake can be odd."""
+    sizes = pc.binary_length(column).to_numpy()
+    doubtful = (sizes < _SHORT_TEXT) | (sizes > limits.TWEET_CHARACTERS)
+    doubtful |= _mask(pc.match_substring_regex(column, MOJIBAKE.pattern))
+    fine: Mask = ~doubtful
+    fine[doubtful] = [read(text) is not ODD for text in column.filter(doubtful).to_pylist()]
+    return fine
 
 
 def _ids(column: pa.Array, name: str, unrounded: bool) -> tuple[pa.Array, Mask]:

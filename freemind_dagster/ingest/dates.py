@@ -70,6 +70,16 @@ def _shows(text: str, hint: datetime) -> bool:
     )
 
 
+def is_time_of(cell: str | None, tweet_id: str | None) -> bool:
+    """Whether a date is the id's, to the minute, in a zone a whole number of hours away."""
+    written, hint = parse_date(present(cell) or ""), id_time(tweet_id)
+    readings = written.readings.values() if written and written.has_time else ()
+    return hint is not None and any(
+        _is_near(reading, hint) and reading.minute == hint.minute and reading.second in (0, hint.second)
+        for reading in readings
+    )
+
+
 def _evident_order(written: Written, hint: datetime | None) -> str | None:
     """The order that this date shows by itself or by its id."""
     orders = list(written.readings)

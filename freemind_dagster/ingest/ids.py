@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 from freemind_dagster.domain.tweet import handle_key
 from freemind_dagster.ingest import limits
-from freemind_dagster.ingest.dates import id_time
+from freemind_dagster.ingest.dates import id_time, is_time_of
 from freemind_dagster.ingest.id_census import LONG, Census, IdSet, Tally, best_id, from_url, packed
 from freemind_dagster.ingest.id_forms import WrittenId, is_plain, parse_id, status_id
 from freemind_dagster.ingest.notes import BadRow, quoted
@@ -25,12 +25,13 @@ _NOBODY = ("i", "web", "undefined", "null")
 
 
 def id_in_url(row: Row, handle: str) -> str | None:
-    """A real id in the row's address, unless that is another account's tweet."""
+    """A real id in the row's address, unless that is another account's tweet, of another time."""
     url = row.values.get("url") or ""
     if not id_time(found := status_id(url)):
         return None
     author = _AUTHOR_IN_URL.search(url)
-    return found if not (author and handle) or author[1].lower() in (*_NOBODY, handle_key(handle)) else None
+    is_authors = not (author and handle) or author[1].lower() in (*_NOBODY, handle_key(handle))
+    return found if is_authors or is_time_of(row.values.get("created_at"), found) else None
 
 
 class Ids:

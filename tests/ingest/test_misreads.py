@@ -111,6 +111,11 @@ def test_the_url_of_somebody_elses_tweet_replaces_no_id(read):
     assert read(rows).column("id") == ["0", real, real]
 
 
+def test_a_row_number_gives_way_to_the_url_of_its_own_time_whatever_the_author_is_called(read):
+    row = tweet(created_at="14/03/2024 18:05", screen_name="Marie D.", url=f"https://x.com/md/status/{id_at(MOMENT)}")
+    assert read([row]).column("id") == [id_at(MOMENT)]
+
+
 @pytest.mark.parametrize(
     "written",
     [

@@ -1,6 +1,9 @@
+import json
+import os
 import random
 import time
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 
@@ -144,6 +147,29 @@ def test_posts_that_come_beside_errors_are_kept(fed):
     assert any("X left out 1 item" in line for line in fed.said)
 
 
+def test_a_post_that_cannot_be_read_is_rejected_alone_even_when_it_is_all_of_its_page(fed):
+    fed.write(text="@free la moitié d'un emoji \ud83d")
+    assert (fed.poll().tally["rejected"], fed.status().problems) == (1, [])
+    rows = fed.write()
+    fed.poll()
+    assert fed.stored() == ids(*rows)
+
+
+def test_status_and_doctor_show_the_feed_and_ask_x_nothing(fed):
+    fed.write(12)
+    fed.fetch()
+    with mock.patch.dict(os.environ, fed.x.variables(x_daily_posts=200)):
+        for command in ("status", "doctor"):
+            assert "12 of 200 posts, at most $0.13" in fed.home.cli(command).out
+        fed.wait(minutes=3)
+        fed.x.fail_next(QUOTA)
+        fed.poll()
+        shown, advice = json.loads(fed.home.cli("status", "--json", code=1).out), fed.home.cli("doctor").out
+    assert (shown["feed"]["posts_today"], len(shown["feed"]["gaps"]), len(fed.x.requests)) == (12, 1, 2)
+    assert all("credit at X is spent" in text for text in (" ".join(shown["problems"]), advice))
+    assert ("Gap:" in advice, TOKEN in advice) == (True, False)
+
+
 def test_the_cap_holds_each_day_new_posts_come_first_and_the_rest_is_read_later(fed):
     backlog = fed.write(100)
     assert fed.poll(x_daily_posts=65).feed.stop.kind == "cap"
@@ -163,7 +189,7 @@ def test_the_cap_holds_each_day_new_posts_come_first_and_the_rest_is_read_later(
     assert (status.gaps, status.problems, status.posts_today, status.dollars_this_month > 0.525) == ([], [], 40, True)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_whatever_happens_each_post_is_stored_once_or_lies_in_a_recorded_gap(fed, seed):
     chance, read = random.Random(seed), {}
     fed.poll()

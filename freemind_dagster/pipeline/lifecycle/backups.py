@@ -88,9 +88,12 @@ def _shaped(settings: Settings, shape: str | None) -> Settings:
     """The tables come back as they were, even if flags had shaped them."""
     if shape is None:
         return settings
-    operator, incident, *sizes = json.loads(shape)
+    parts = json.loads(shape)
+    # The first release's settings are recorded by position, and later ones by name.
     names = ("operator_accounts", "incident_accounts", "context_chars", "gap_days", "incident_min_authors")
-    return settings.model_copy(update=dict(zip(names, (tuple(operator), tuple(incident), *sizes), strict=False)))
+    values = dict(zip(names, parts, strict=False))
+    values |= {name: value for part in parts if isinstance(part, dict) for name, value in part.items()}
+    return settings.model_copy(update={name: tuple(v) if isinstance(v, list) else v for name, v in values.items()})
 
 
 def _fill(settings: Settings, labels: Path, say: Say) -> set[date]:

@@ -9,8 +9,9 @@ from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.domain.progress import Say, counted
 from freemind_dagster.storage.home import Home
-from freemind_dagster.storage.journal import forgotten, imports, paid_labels, put_back, reviews, runs
+from freemind_dagster.storage.journal import case_actions, forgotten, imports, paid_labels, put_back, reviews, runs
 from freemind_dagster.storage.warehouse import journal_traces, meta, staging
+from freemind_dagster.storage.warehouse.cases import copies as copied_actions
 from freemind_dagster.storage.warehouse.connection import Db
 
 _FORGOTTEN, _WITHDRAWN = "last_forgotten_at", "withdrawn_imports"
@@ -64,9 +65,12 @@ def repair(home: Home, say: Say) -> None:
         copied, decided = journal_traces.decisions(db), reviews.since(home.journal, 0)
         lost_runs = journal_traces.runs_besides(db, {run.dagster_run_id for run in runs.every(home.journal)})
         numbered = {(row["review_id"], *put_back.identity(row)) for row in decided}
-        if not withdrawn and not lost_runs and all((r["review_id"], *put_back.identity(r)) in numbered for r in copied):
+        has_reviews = all((row["review_id"], *put_back.identity(row)) in numbered for row in copied)
+        has_actions = copied_actions.last_copied(db) <= case_actions.last_id(home.journal)
+        if has_reviews and has_actions and not withdrawn and not lost_runs:
             return
         labels = _put_paid_labels_back(home, db)
+        actions = case_actions.put_back(home.journal, copied_actions.every(db))
     for number in withdrawn:
         imports.withdraw(home.journal, number)
     decisions = put_back.decisions(home.journal, copied)
@@ -74,10 +78,11 @@ def repair(home: Home, say: Say) -> None:
         journal_traces.drop_copies(db)
     for run in lost_runs:
         runs.add(home.journal, run)
+    given = {"review": decisions, "paid label": labels, "case action": actions, "withdrawal": len(withdrawn)}
     say(
-        f"Warning: {home.journal.path} is older than the warehouse, which gave it back {counted(decisions, 'review')}, "
-        f"{counted(labels, 'paid label')} and {counted(len(withdrawn), 'withdrawal')}. Anything else that people did "
-        "since, on cases, briefs or debates, is only in the newer journal: put that one back to have it."
+        f"Warning: {home.journal.path} is older than the warehouse, which gave it back "
+        f"{', '.join(counted(count, what) for what, count in given.items())}. Later debates, decisions on briefs and "
+        "whatever no run had seen are only in the newer journal."
     )
 
 

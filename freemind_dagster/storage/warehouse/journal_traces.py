@@ -27,6 +27,6 @@ def model_labels(db: Db, label: Label) -> Iterator[list[Row]]:
 
 def drop_copies(db: Db) -> None:
     """The journal now numbers its entries otherwise, so all that came from them is worked out again."""
-    db.execute("DELETE FROM reviews")
+    db.execute("DELETE FROM reviews; DELETE FROM case_actions; DELETE FROM cases")
     db.execute("DELETE FROM freemind_meta WHERE name GLOB 'last_*_event'")
     changes.mark_changed(db, changes.known_days(db))

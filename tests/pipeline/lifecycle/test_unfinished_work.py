@@ -101,7 +101,7 @@ def test_an_older_journal_gets_back_what_it_lacks_and_new_reviews_are_published(
     reviews.add(journal, "104", NOISE, reviewer="après")
     reviews.add(journal, "103", None, reviewer="après")
     home.load()
-    assert "gave it back 2 reviews, 15 paid labels and 1 withdrawal" in capsys.readouterr().out
+    assert "gave it back 2 reviews, 15 paid labels, 0 case actions, 1 withdrawal" in capsys.readouterr().out
     for _ in ("repaired", "rebuilt"):
         found = {one: (row["label_source"], row["llm_model"]) for one, row in home.tweets().items() if one != "102"}
         assert found == {"101": ("human", "scripted"), "103": ("model", "scripted"), "104": ("human", "scripted")}

@@ -100,7 +100,7 @@ class Asker:
         shorter = _shorter(question)
         while True:
             try:
-                messages = [*agent.messages(question), *_feedback(record)]
+                messages = [*agent.messages(question), *_feedback(record, agent)]
                 request = ChatRequest(agent.model, messages, agent.schema, room, control=agent.control)
                 completion = self.server.complete(request)
             except TooLongError:
@@ -121,7 +121,8 @@ class Asker:
     def _learn(self, record: Record, agent: Agent, completion: Completion) -> None:
         """A label that was valid once is kept, whatever later attempts say."""
         valid = record.valid
-        answers, problems = outputs.read(completion, [label for label in agent.labels if label not in valid])
+        lacking = [label for label in agent.labels if label not in valid]
+        answers, problems = outputs.read(completion, lacking, agent.values)
         record.answers = valid | answers
         if problems:
             raw = self.server.redact(completion.content or completion.reasoning)[:_RAW_CHARS]
@@ -140,14 +141,14 @@ def _give_up(record: Record, agent: Agent, error: str) -> None:
     record.attempts, record.cost = MOST_ATTEMPTS, None
 
 
-def _feedback(record: Record) -> list[Message]:
+def _feedback(record: Record, agent: Agent) -> list[Message]:
     if not record.problems:
         return []
     raw = record.answers[next(iter(record.problems))].raw or ""
     return [
         # Some servers reject an empty message.
         {"role": "assistant", "content": raw[:_QUOTED_CHARS].strip() or "…"},
-        {"role": "user", "content": outputs.correction(record.problems, record.attempts + 1)},
+        {"role": "user", "content": outputs.correction(record.problems, record.attempts + 1, agent.values)},
     ]
 
 

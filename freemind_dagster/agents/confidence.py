@@ -14,16 +14,15 @@ from freemind_dagster.backends.chat import Token
 from freemind_dagster.domain.answers import chance_of_standing
 from freemind_dagster.domain.labels import VALUES, Label, Value
 
-_SPELLINGS = {label: {value: str(value).lower() for value in values} for label, values in VALUES.items()}
 _START_OF_VALUE = re.compile(r'[\s"]*([^\s",}]*)(.?)', re.DOTALL)
 
 Belief = tuple[float | None, dict[Value, float] | None]
 
 
-def belief(tokens: Sequence[Token], label: Label, value: Value) -> Belief:
+def belief(tokens: Sequence[Token], label: Label, value: Value, among: Sequence[Value] = ()) -> Belief:
     """The confidence in `value`, and the probability of each value that has any. None for what the tokens don't say."""
     try:
-        return _belief(list(_steps(tokens, label)), label, value)
+        return _belief(list(_steps(tokens, label)), label, value, among or VALUES[label])
     except (LookupError, TypeError, AttributeError, ArithmeticError):
         return None, None  # odd log-probabilities must not cost a valid answer
 
@@ -44,8 +43,8 @@ def _steps(tokens: Sequence[Token], label: Label) -> Iterator[tuple[str, int, To
         offset = end
 
 
-def _belief(steps: list[tuple[str, int, Token]], label: Label, value: Value) -> Belief:
-    spellings = _SPELLINGS[label]
+def _belief(steps: list[tuple[str, int, Token]], label: Label, value: Value, among: Sequence[Value]) -> Belief:
+    spellings = {each: str(each).lower() for each in among}
     said = [before + token["token"][skip:] for before, skip, token in steps]
     if not said or _split(said[-1])[0] != spellings[value]:
         return None, None
@@ -69,7 +68,7 @@ def _belief(steps: list[tuple[str, int, Token]], label: Label, value: Value) -> 
         mass, live = mass * _probability(token) / total, ahead
     shares[value] += mass
     likely = {each: rounded for each, share in shares.items() if (rounded := _rounded(share))}
-    return chance_of_standing(label, value, likely), likely
+    return chance_of_standing(label, value, likely) if label in VALUES else likely.get(value, 0.0), likely
 
 
 def _rivals(

@@ -5,12 +5,14 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from freemind_dagster.agents import declared_llm
 from freemind_dagster.agents.cascade.labeller import CascadeLabeller
 from freemind_dagster.agents.interface import Answered, Labeller, Population
 from freemind_dagster.agents.llm import LlmLabeller
 from freemind_dagster.agents.prompts import CHARS_PER_TOKEN
 from freemind_dagster.agents.team import SCORE, Agent
 from freemind_dagster.domain.answers import Answer, Question
+from freemind_dagster.domain.declarations import Declaration
 from freemind_dagster.domain.labels import VALUES, Label
 
 _TOKENS_PER_LABEL = 10
@@ -44,6 +46,7 @@ class DryLabeller:
         self.name, self.model, self.prompt_version = real.name, real.model, real.prompt_version
         self._cascade = real if isinstance(real, CascadeLabeller) else None
         self._real = real.llm if isinstance(real, CascadeLabeller) else real
+        self.declared_by = real.declared_by
         self._sample: set[str] = set()
         self._certain: set[str] = set()
         """The keys of the requests that are sent whatever the model answers."""
@@ -88,6 +91,20 @@ class DryLabeller:
                         self._unanswered.add(question.id)
                         answers |= {label: Answer(_STAND_IN[label], agent.model) for label in agent.labels}
                 yield question, team.result(question, labels, answers)
+
+    def answer_declared(
+        self, questions: Iterable[Question], labels: Sequence[Declaration]
+    ) -> Generator[declared_llm.Answered, None, None]:
+        agent = declared_llm.agent_for(self._real.settings, labels)
+        with self._real.memory() as memory:
+            for question in questions:
+                key = agent.key(question)
+                if memory.recall(key)[0].settled or key in self._keys:
+                    self._cache_hits += 1
+                else:
+                    self._count(agent, question, key)
+                    self._certain |= set() if question.id in self._unanswered else {key}
+                yield question, {label.name: Answer(label.answers[0].name, agent.model) for label in labels}
 
     def usage(self) -> Mapping[str, float | None]:
         return {}

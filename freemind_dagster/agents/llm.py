@@ -4,7 +4,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
+from freemind_dagster.agents import declared_llm
 from freemind_dagster.agents.asking import Asker, Memory
 from freemind_dagster.agents.dispatch import Dispatcher
 from freemind_dagster.agents.interface import Answered
@@ -14,6 +16,7 @@ from freemind_dagster.backends.server import Endpoint, Server
 from freemind_dagster.backends.usage import Usage
 from freemind_dagster.classifier.examples import Example
 from freemind_dagster.domain.answers import Question
+from freemind_dagster.domain.declarations import Declaration
 from freemind_dagster.domain.labels import Label
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.journal.answers import open_answers
@@ -45,6 +48,8 @@ class LlmLabeller:
         self.name = f"{settings.backend} {self.model} {settings.mode} {self.prompt_version} {self.team.prompts_hash}"
         if settings.examples:
             self.name += f" examples={settings.examples}"
+        self.declared_by = f"{settings.backend} {declared_llm.model_of(settings)}"
+        self.settings = settings
         self._examples, self._reviewed = settings.examples, reviewed
         self._answer_tokens = settings.answer_tokens
         self._journal = journal
@@ -58,6 +63,15 @@ class LlmLabeller:
         with self.memory() as memory:
             asker = Asker(self._connect(self.endpoint, self._usage), memory, self._answer_tokens, self.with_examples)
             yield from Dispatcher(self.team, asker, labels, stand_in).run(questions)
+
+    def answer_declared(
+        self, questions: Iterable[Question], labels: Sequence[Declaration]
+    ) -> Generator[declared_llm.Answered, None, None]:
+        agent = declared_llm.agent_for(self.settings, labels)
+        with self.memory() as memory:
+            asker = Asker(self._connect(self.endpoint, self._usage), memory, self._answer_tokens, lambda asked: asked)
+            answered = Dispatcher(declared_llm.Lone(agent), asker, agent.labels).run(questions)
+            yield from cast(Iterator[declared_llm.Answered], answered)
 
     def usage(self) -> Mapping[str, float | None]:
         return self._usage.summary()

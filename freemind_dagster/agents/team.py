@@ -5,14 +5,14 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from freemind_dagster.agents import outputs
 from freemind_dagster.agents.prompts import FUSED, fill, load_prompts
 from freemind_dagster.backends.chat import Message
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.errors import InputError
-from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, LABELS, Label
+from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, LABELS, VALUES, Label
 from freemind_dagster.settings import Settings, variable
 
 SCORE: Label = "score_gravite"
@@ -28,10 +28,16 @@ class Agent:
     template: str
     examples: int = 0
     """How many reviewed tweets it is shown."""
+    choices: tuple[tuple[Label, tuple[str, ...]], ...] = ()
+    """The values of its labels, if they are declared ones."""
+
+    @cached_property
+    def values(self) -> outputs.Values:
+        return dict(self.choices) or VALUES
 
     @cached_property
     def schema(self) -> dict[str, Any]:
-        return outputs.schema(self.labels)
+        return outputs.schema(self.labels, self.values)
 
     @cached_property
     def identity(self) -> str:
@@ -61,6 +67,18 @@ class Task(NamedTuple):
 
 StandIn = Callable[[Task, str], Mapping[Label, Answer] | None]
 """Given a task that the journal knows nothing of, and its key: the answers that replace the request, or None."""
+
+
+class Plan(Protocol):
+    """What to ask about a tweet, and what to make of the answers."""
+
+    def next_tasks(
+        self, question: Question, labels: Sequence[Label], answers: Mapping[Label, Answer]
+    ) -> list[Task]: ...
+
+    def result(
+        self, question: Question, labels: Sequence[Label], answers: Mapping[Label, Answer]
+    ) -> dict[Label, Answer]: ...
 
 
 class Team:

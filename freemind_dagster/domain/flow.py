@@ -1,5 +1,8 @@
 """The steps of the flow and what each reads. A step's name is also its asset's and its table's."""
 
+from collections.abc import Mapping
+
+from freemind_dagster.domain.declarations import Declarations
 from freemind_dagster.domain.labels import FIRST_LABELS, Label
 
 LABEL_STEP: dict[Label, str] = {
@@ -26,9 +29,22 @@ UPSTREAM: dict[str, tuple[str, ...]] = {
 }
 
 
-def ancestors(step: str) -> set[str]:
-    return {name for parent in UPSTREAM[step] for name in (parent, *ancestors(parent))}
+Flow = Mapping[str, tuple[str, ...]]
 
 
-def descendants(step: str) -> set[str]:
-    return {name for name in UPSTREAM if step in ancestors(name)}
+def with_labels(declarations: Declarations) -> Flow:
+    """A home's whole flow. A declared label is only asked for the tweets that the checker leaves useful."""
+    steps = dict.fromkeys((label.step for label in declarations), ("checked_labels",))
+    return {**UPSTREAM, **steps, "tweets_enriched": (*UPSTREAM["tweets_enriched"], *steps)}
+
+
+def ancestors(step: str, flow: Flow = UPSTREAM) -> set[str]:
+    found, parents = set[str](), set(flow[step])
+    while parents:
+        found |= parents
+        parents = {name for parent in parents for name in flow[parent]} - found
+    return found
+
+
+def descendants(step: str, flow: Flow = UPSTREAM) -> set[str]:
+    return {name for name in flow if step in ancestors(name, flow)}

@@ -37,6 +37,7 @@ class CascadeLabeller:
         self.llm, self.target = llm, target
         self.model, self.prompt_version = llm.model, llm.prompt_version
         self.name = f"{llm.name} {CASCADE}={target}"
+        self.declared_by, self.answer_declared = llm.declared_by, llm.answer_declared
         self._built_in, self._journal = built_in, journal
         self._subject = f"{self.name} {built_in.name}"
         self._readings: dict[str, Array] = {}

@@ -47,7 +47,7 @@ def label_tweets(run: Run, days: Days, labels: Sequence[Label]) -> None:
     run.say(f"{agents}: {counted(early + total, 'tweet')} to label with {run.labeller.model}")
     if FIRST_LABELS in groups and isinstance(run.labeller, Sampling):
         run.labeller.prepare(
-            lambda: map(question_of, _needing(questions, FIRST_LABELS)), run.say, Progress(run.say, "Sample").advance
+            lambda: map(question_of, needing(questions, FIRST_LABELS)), run.say, Progress(run.say, "Sample").advance
         )
     progress = Progress(run.say, agents, total)
     for needs in groups:
@@ -84,7 +84,7 @@ def _restore_paid(run: Run, db: Db, label: Label, days: Days) -> None:
         run.tally[f"restored_{label}"] += len(paid)
 
 
-def _needing(file: Path, labels: tuple[Label, ...]) -> Iterator[Row]:
+def needing(file: Path, labels: tuple[str, ...]) -> Iterator[Row]:
     return (row for row in parsed_rows.read_records(file) if tuple(row["needs"]) == labels)
 
 
@@ -92,7 +92,7 @@ def _ask(run: Run, file: Path, labels: tuple[Label, ...], progress: Progress) ->
     asked: dict[str, Row] = {}
 
     def questions() -> Iterator[Question]:
-        for row in _needing(file, labels):
+        for row in needing(file, labels):
             asked[row["id"]] = {"id": row["id"], "day": row["day"], "input_hash": row["input_hash"]}
             yield question_of(row)
 

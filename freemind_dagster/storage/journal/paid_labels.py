@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 
-from freemind_dagster.domain.labels import Label
 from freemind_dagster.storage.journal.database import Journal
 from freemind_dagster.storage.rows import Row
 
@@ -17,7 +16,7 @@ def any_paid(journal: Journal) -> bool:
         return db.execute("SELECT 1 FROM paid_labels LIMIT 1").fetchone() is not None
 
 
-def add(journal: Journal, label: Label, rows: Sequence[Row]) -> None:
+def add(journal: Journal, label: str, rows: Sequence[Row]) -> None:
     with journal.transaction() as db:
         db.executemany(
             "INSERT INTO paid_labels (tweet_id, label, row) VALUES (?, ?, ?)",
@@ -25,7 +24,7 @@ def add(journal: Journal, label: Label, rows: Sequence[Row]) -> None:
         )
 
 
-def supersede(journal: Journal, label: Label, ids: Sequence[str]) -> None:
+def supersede(journal: Journal, label: str, ids: Sequence[str]) -> None:
     """Note that these tweets now carry a free label. Their paid answers stay in the journal."""
     with journal.connect() as db:
         db.execute(
@@ -34,7 +33,7 @@ def supersede(journal: Journal, label: Label, ids: Sequence[str]) -> None:
         )
 
 
-def current(journal: Journal, label: Label, ids: Sequence[str]) -> dict[str, Row]:
+def current(journal: Journal, label: str, ids: Sequence[str]) -> dict[str, Row]:
     with journal.connect() as db:
         rows = db.execute(_LATEST, {"label": label, "ids": json.dumps(ids)})
         return {tweet_id: json.loads(row) for tweet_id, row in rows}

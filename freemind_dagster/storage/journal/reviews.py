@@ -4,10 +4,11 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
+from freemind_dagster.domain.declarations import Chosen
 from freemind_dagster.domain.labels import LABELS, Labels
 from freemind_dagster.storage.journal.database import Journal
 from freemind_dagster.storage.journal.events import Log
@@ -26,6 +27,8 @@ class Review:
     labels: Labels | None
     """None goes back to the machine's labels."""
     note: str | None
+    declared: Chosen = field(default_factory=dict)
+    """The values of declared labels that a person chose, now or in the decisions that this one follows."""
 
 
 class Ledger:
@@ -35,10 +38,22 @@ class Ledger:
         self._db = db
         self.log = Log(db)
 
-    def add(self, tweet_id: str, labels: Labels | None, reviewer: str, source: Source, note: str | None) -> int:
+    def add(
+        self,
+        tweet_id: str,
+        labels: Labels | None,
+        reviewer: str,
+        source: Source,
+        note: str | None,
+        declared: Chosen | None = None,
+    ) -> int:
+        """Without `declared`, the values that stand for declared labels stay, unless `labels` takes all back."""
+        if declared is None:
+            declared = next((last.declared for last in self.history(tweet_id)[-1:]), {})
+        content = labels and json.dumps(labels.model_dump() | ({"declared": dict(declared)} if declared else {}))
         cursor = self._db.execute(
             "INSERT INTO reviews (tweet_id, decided_at, reviewer, source, labels, note) VALUES (?, ?, ?, ?, ?, ?)",
-            (tweet_id, datetime.now(UTC).isoformat(), reviewer, source, labels and labels.model_dump_json(), note),
+            (tweet_id, datetime.now(UTC).isoformat(), reviewer, source, content, note),
         )
         assert cursor.lastrowid is not None
         return cursor.lastrowid
@@ -63,6 +78,7 @@ class Ledger:
                 row["source"],
                 Labels.model_validate_json(row["labels"]) if row["labels"] else None,
                 row["note"],
+                json.loads(row["labels"] or "{}").get("declared", {}),
             )
             for row in self._db.execute(f"SELECT * FROM reviews WHERE {condition} ORDER BY id", values)
         ]
@@ -106,7 +122,12 @@ def since(journal: Journal, review_id: int) -> list[Row]:
             "reviewer": row["reviewer"],
             "label_source": row["source"],
             "note": row["note"],
-            **(json.loads(row["labels"]) if row["labels"] else dict.fromkeys(LABELS)),
+            **_columns(json.loads(row["labels"] or "{}")),
         }
         for row in rows
     ]
+
+
+def _columns(labels: Row) -> Row:
+    declared = json.dumps(labels["declared"]) if "declared" in labels else None
+    return {**{label: labels.get(label) for label in LABELS}, "declared": declared}

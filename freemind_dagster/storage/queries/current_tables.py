@@ -9,10 +9,11 @@ from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import brief_records, case_actions, reviews
 from freemind_dagster.storage.queries import briefs, published_tables
-from freemind_dagster.storage.warehouse import journal_copies, migrations, refilling
+from freemind_dagster.storage.warehouse import declared, journal_copies, migrations, refilling
 from freemind_dagster.storage.warehouse.cases import copies
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.database import WarehouseBusy
+from freemind_dagster.storage.warehouse.steps import declared_labels
 from freemind_dagster.storage.warehouse.steps.labels import joined
 from freemind_dagster.storage.warehouse.steps.tweets_enriched import MACHINE_CONFIDENCE, REVIEW_TRACE
 from freemind_dagster.storage.warehouse.tables import ENRICHED, INCIDENTS, REVIEWS
@@ -118,7 +119,12 @@ def _overlay(db: Db) -> None:
     db.execute(f"CREATE TEMP TABLE decided AS {_STANDING}")
     if db.value("SELECT EXISTS (FROM latest_reviews WHERE utile IS NULL)"):
         db.execute(f"INSERT INTO decided {_TAKEN_BACK}")
-    columns = ", ".join(f"if(d.id IS NULL, e.{name}, d.{name}) AS {name}" for name in _DECIDED)
+    labels = declared.of(db)
+    judged = "(SELECT id, d.utile, r.declared FROM decided d JOIN latest_reviews r USING (id))"
+    final = declared_labels.final(labels, judged, lambda table: table.name)
+    db.execute(f"CREATE OR REPLACE TEMP TABLE decided AS FROM decided JOIN ({final}) USING (id)")
+    names = (*_DECIDED, *(column.name for label in labels for column in declared.columns(label)))
+    columns = ", ".join(f"if(d.id IS NULL, e.{name}, d.{name}) AS {name}" for name in names)
     db.execute(
         f"""CREATE OR REPLACE TEMP VIEW tweets_enriched AS SELECT e.* REPLACE ({columns})
             FROM ({migrations.as_declared(db, ENRICHED)}) e LEFT JOIN decided d ON d.id = e.id"""

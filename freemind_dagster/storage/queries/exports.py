@@ -5,16 +5,17 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from freemind_dagster.storage.queries.filters import Filters
+from freemind_dagster.storage.warehouse import declared
 from freemind_dagster.storage.warehouse.connection import Db
-from freemind_dagster.storage.warehouse.tables import ENRICHED, TWEET_COLUMNS
+from freemind_dagster.storage.warehouse.tables import TWEET_COLUMNS
 
 _KNOWN = [column.name for column in TWEET_COLUMNS if column.name != "extra"]
-_ADDED = ENRICHED.names[len(TWEET_COLUMNS) :]
 _BATCH = 20_000
 
 
 def write_parquet(db: Db, filters: Filters, path: Path) -> int:
     """The imported files' columns, in their order, then FreeMind's. Returns the number of rows."""
+    added = declared.enriched(declared.of(db)).names[len(TWEET_COLUMNS) :]
     files = db.column("SELECT columns FROM imports ORDER BY import_id")
     original = list(dict.fromkeys(name for columns in files for name in columns))
     condition, values = filters.where()
@@ -22,12 +23,12 @@ def write_parquet(db: Db, filters: Filters, path: Path) -> int:
     extras = {f"extra{place}": name for place, name in enumerate(original) if name not in _KNOWN}
     selected = [name if name in _KNOWN else f"extras[$extra{place}]" for place, name in enumerate(original)]
     reader = db.connection.sql(
-        f"""SELECT {", ".join([*selected, *_ADDED])}
+        f"""SELECT {", ".join([*selected, *added])}
             FROM (SELECT *, extra::MAP(VARCHAR, VARCHAR) AS extras FROM tweets_enriched WHERE {condition})
             ORDER BY created_at, id""",
         params=values | extras,
     ).to_arrow_reader(_BATCH)
-    names = [*kept_apart(original, _ADDED), *_ADDED]
+    names = [*kept_apart(original, added), *added]
     rows = 0
     with pq.ParquetWriter(path, reader.schema.empty_table().rename_columns(names).schema, compression="zstd") as writer:
         for batch in reader:

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from datetime import date
 
 from freemind_dagster.domain.days import Days
-from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM, ancestors, descendants
-from freemind_dagster.storage.warehouse import meta, refilling
+from freemind_dagster.domain.flow import PUBLISHED, Flow, ancestors, descendants, with_labels
+from freemind_dagster.storage.warehouse import declared, meta, refilling
 from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
 
 # Every imported tweet once, whether or not its day has been materialised yet.
@@ -36,12 +36,12 @@ def pending_days(db: Db, step: str) -> list[date]:
 
 
 def mark_changed(db: Db, days: Days) -> None:
-    _add(db, days, set(UPSTREAM))
+    _add(db, days, set(_flow(db)))
 
 
 def step_started(db: Db, step: str, days: Days) -> None:
     """What follows a step must run again after it, even if the step was started by hand on an unchanged day."""
-    _add(db, days, {step, *descendants(step)})
+    _add(db, days, {step, *descendants(step, _flow(db))})
 
 
 def step_done(db: Db, step: str, days: Days) -> None:
@@ -51,7 +51,7 @@ def step_done(db: Db, step: str, days: Days) -> None:
             AND day NOT IN (SELECT day FROM pending_steps WHERE list_contains($earlier::VARCHAR[], step))""",
         step=step,
         days=days,
-        earlier=sorted(ancestors(step)),
+        earlier=sorted(ancestors(step, _flow(db))),
     )
 
 
@@ -69,7 +69,7 @@ def missing_inputs(db: Db, step: str, days: Days) -> dict[str, list[date]]:
     rows = db.rows(
         f"""SELECT step, list(day ORDER BY day) AS days FROM pending_steps
             WHERE list_contains($inputs::VARCHAR[], step) AND day {IN_DAYS} GROUP BY step ORDER BY step""",
-        inputs=list(UPSTREAM[step]),
+        inputs=list(_flow(db)[step]),
         days=days,
     )
     return {row["step"]: row["days"] for row in rows}
@@ -91,6 +91,10 @@ def mark_published(db: Db, *, by_dagster: bool) -> None:
     db.execute(f"DELETE FROM pending_steps WHERE day NOT IN {UNFINISHED_DAYS}")
     meta.write(db, "unpublished", None)
     refilling.end(db)
+
+
+def _flow(db: Db) -> Flow:
+    return with_labels(declared.of(db))
 
 
 def _add(db: Db, days: Days, steps: set[str]) -> None:

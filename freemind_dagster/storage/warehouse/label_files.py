@@ -3,22 +3,29 @@
 from pathlib import Path
 
 from freemind_dagster.storage import files
-from freemind_dagster.storage.warehouse import staging
+from freemind_dagster.storage.warehouse import declared, staging
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.tables import LABEL_TABLES
 
 
 def write(db: Db, folder: Path) -> None:
-    for table in LABEL_TABLES.values():
-        db.execute(f"COPY {table.name} TO {files.sql_path(folder / f'{table.name}.parquet')} (FORMAT parquet)")
+    for table, file in _files(db, folder).items():
+        db.execute(f"COPY {table} TO {files.sql_path(file)} (FORMAT parquet)")
 
 
 def load(db: Db, folder: Path) -> None:
     """Into empty tables, for the tweets that the warehouse has."""
-    for table in LABEL_TABLES.values():
-        if (file := folder / f"{table.name}.parquet").exists():
-            db.execute(f"INSERT INTO {table.name} BY NAME FROM {files.sql_parquet(file)}")
+    for table, file in _files(db, folder).items():
+        if file.exists():
+            db.execute(f"INSERT INTO {table} BY NAME FROM {files.sql_parquet(file)}")
     staging.drop_orphan_labels(db)
+
+
+def _files(db: Db, folder: Path) -> dict[str, Path]:
+    """A declared label's answers only hold for the declaration that gave them."""
+    names = {table.name: table.name for table in LABEL_TABLES.values()}
+    names |= {one.step: f"{one.step}-{one.by}-{one.default}-{one.definition}" for one in declared.of(db)}
+    return {table: folder / f"{name}.parquet" for table, name in names.items()}
 
 
 def labellers(db: Db) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.labels import FIRST_LABELS, OPERATOR_REPLY, Label
@@ -68,8 +68,6 @@ def export_questions(
     `labels` is some of A1 to A4, or A5 alone. Returns how many tweets have each list of needs. A labeller that
     doesn't read `ctx_refs` is given a cut retweet whole.
     """
-    import pyarrow.parquet as pq
-
     for_a5 = "score_gravite" in labels
     if for_a5:
         input_hash = _shown_to_a5("c.context_hash", "l_{label}.{label}", "l_{label}.labeller")
@@ -86,21 +84,30 @@ def export_questions(
                        OR ($relabel AND ({stored}.labeller <> $labeller OR {stored}.error IS NOT NULL))
                    )) THEN ['{label}'] END"""
 
+    asked = f"""
+        SELECT t.id {known}, {input_hash} AS input_hash, list_concat({", ".join(map(needs, labels))}, []) AS needs
+        FROM {sliced(DEDUPED)} t JOIN {sliced(CONTEXT)} c ON c.id = t.id
+        {joined(FIRST_LABELS, in_slice=True) if for_a5 else ""} {joined(labels, "LEFT JOIN", in_slice=True)}
+        WHERE len(needs) > 0"""
+    return write_questions(db, path, asked, days, reads_refs=reads_refs, labeller=labeller, relabel=relabel)
+
+
+def write_questions(
+    db: Db, path: Path, asked: str, days: Days, *, reads_refs: bool, **parameters: Any
+) -> dict[tuple[Any, ...], int]:
+    """`asked` is a query for one slice, with `id` and `needs`. Its rows get their day and their texts."""
+    import pyarrow.parquet as pq
+
     text = texts.readable("t") if reads_refs else texts.whole_retweet(texts.readable("t"), "c.ref_texts[1]")
     select = f"""
-        WITH asked AS MATERIALIZED (
-            SELECT t.id {known}, {input_hash} AS input_hash, list_concat({", ".join(map(needs, labels))}, []) AS needs
-            FROM {sliced(DEDUPED)} t JOIN {sliced(CONTEXT)} c ON c.id = t.id
-            {joined(FIRST_LABELS, in_slice=True) if for_a5 else ""} {joined(labels, "LEFT JOIN", in_slice=True)}
-            WHERE len(needs) > 0
-        )
+        WITH asked AS MATERIALIZED ({asked})
         SELECT asked.*, t.day, {text} AS full_text, c.ctx_before, c.ctx_after, c.ctx_refs
         FROM asked JOIN {sliced(DEDUPED)} t USING (id) JOIN {sliced(CONTEXT)} c USING (id) ORDER BY t.day"""
-    groups: Counter[tuple[Label, ...]] = Counter()
+    groups: Counter[tuple[Any, ...]] = Counter()
     with path.open("wb") as file, ExitStack() as stack:
         writer = None
         for piece in slices(db, days):
-            rows = db.arrow(select, **piece, labeller=labeller, relabel=relabel)
+            rows = db.arrow(select, **piece, **parameters)
             writer = writer or stack.enter_context(pq.ParquetWriter(file, rows.schema, use_dictionary=False))
             writer.write_table(rows, row_group_size=20_000)
             groups.update(map(tuple, rows["needs"].to_pylist()))

@@ -7,11 +7,12 @@ from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flags import FLAGS, WordList
 from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.domain.tweet import Accounts
-from freemind_dagster.storage.warehouse import slices, word_lists
+from freemind_dagster.storage.warehouse import declared, slices, word_lists
 from freemind_dagster.storage.warehouse.changes import KNOWN_TWEETS
 from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
 from freemind_dagster.storage.warehouse.journal_copies import DECISIONS
 from freemind_dagster.storage.warehouse.slices import sliced
+from freemind_dagster.storage.warehouse.steps import declared_labels
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY, joined
 from freemind_dagster.storage.warehouse.tables import CHECKED, CONTEXT, DEDUPED, ENRICHED
 from freemind_dagster.storage.warehouse.texts import READABLE
@@ -58,22 +59,26 @@ GROUP BY in_reply_to
 _CUSTOMERS = f"(SELECT id, {READABLE} AS full_text FROM deduped_tweets WHERE {ON_DAYS} AND {_AUTHOR_KIND} = 'customer')"
 _FLAGGED = f"FROM ({word_lists.flagged(_CUSTOMERS)}) WHERE len(flags) > 0"
 
-# The five label tables are narrowed first, so that no join has to hold their rows beside the texts.
+_JUDGED = f"""(SELECT k.id, coalesce(r.utile, k.utile) AS utile, r.declared
+               FROM {sliced(CHECKED)} k LEFT JOIN {DECISIONS} r ON r.id = k.id)"""
+
+# The label tables are narrowed first, so that no join has to hold their rows beside the texts.
+# It follows a query named `declared`.
 _ENRICHED = f"""
-WITH provenance AS MATERIALIZED (
-    SELECT t.id,
+provenance AS MATERIALIZED (
+    SELECT d.*,
            {MACHINE_CONFIDENCE} AS confidence,
            l_utile.label_source, {_distinct("llm_model")} AS llm_model,
            {_distinct("prompt_version")} AS prompt_version,
            greatest({", ".join(f"l_{label}.run_id" for label in LABELS)}) AS run_id
-    FROM {sliced(CHECKED)} t {joined(LABELS, in_slice=True)}
+    FROM {sliced(CHECKED)} t {joined(LABELS, in_slice=True)} JOIN declared d ON d.id = t.id
 )
 SELECT t.* EXCLUDE (import_id, position, author_kind), c.ctx_before, c.ctx_after, c.ctx_refs,
        {", ".join(f"coalesce(r.{label}, k.{label}) AS {label}" for label in LABELS)},
        if(r.id IS NULL, k.checker_status, 'ok') AS checker_status,
        if(r.id IS NULL, k.a2a_trace, json_merge_patch(k.a2a_trace, {REVIEW_TRACE})) AS a2a_trace,
        if(r.id IS NULL, p.confidence, 1) AS confidence, coalesce(r.label_source, p.label_source) AS label_source,
-       p.llm_model, p.prompt_version, p.run_id, t.author_kind, a.first_reply_at, a.reply_kind,
+       p.* EXCLUDE (id, confidence, label_source), t.author_kind, a.first_reply_at, a.reply_kind,
        coalesce(f.flags, []) AS flags, coalesce(f.flag_words, '{{}}') AS flag_words
 FROM (SELECT *, {_AUTHOR_KIND} AS author_kind FROM {sliced(DEDUPED)}) t
 JOIN {sliced(CONTEXT)} c ON c.id = t.id JOIN {sliced(CHECKED)} k ON k.id = t.id
@@ -89,4 +94,5 @@ def enrich(db: Db, days: Days, accounts: Accounts, lists: Mapping[str, WordList]
     for name, select, used in (("replies", _REPLIES, ("redirect", "help")), ("flagged", _FLAGGED, FLAGS)):
         patterns = word_lists.parameters({one: lists[one] for one in used})
         db.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS {select}", days=days, **handles, **patterns)
-    slices.replace(db, ENRICHED, _ENRICHED, days, **handles)
+    select = f"WITH declared AS ({declared_labels.final(declared.of(db), _JUDGED, sliced)}), {_ENRICHED}"
+    slices.replace(db, ENRICHED, select, days, **handles)

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import date
 
-from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
+from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import brief_records, case_actions, reviews
 from freemind_dagster.storage.queries import briefs, published_tables
@@ -29,7 +29,7 @@ FROM latest_reviews r JOIN checked_labels k ON k.id = r.id WHERE r.utile IS NOT 
 _TAKEN_BACK = f"""
 SELECT t.id, {", ".join(f"t.{label}" for label in LABELS)}, t.checker_status, t.a2a_trace,
        {MACHINE_CONFIDENCE}, l_utile.label_source
-FROM latest_reviews r JOIN checked_labels t ON t.id = r.id {joined(FIRST_LABELS)} WHERE r.utile IS NULL
+FROM latest_reviews r JOIN checked_labels t ON t.id = r.id {joined(LABELS)} WHERE r.utile IS NULL
 """
 
 

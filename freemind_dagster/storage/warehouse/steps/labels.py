@@ -148,13 +148,6 @@ def with_a_value(db: Db, label: Label, ids: Collection[str]) -> set[str]:
     return set(db.column(f"{select} AND id IN (SELECT unnest($ids::VARCHAR[]))", ids=list(ids)))
 
 
-def drop_raw_answers(db: Db, ids: Collection[str]) -> None:
-    for table in LABEL_TABLES.values():
-        db.execute(
-            f"UPDATE {table.name} SET raw_answer = NULL WHERE id IN (SELECT unnest($ids::VARCHAR[]))", ids=list(ids)
-        )
-
-
 def left_alone(db: Db, labeller: str) -> tuple[int, int]:
     """How many tweets carry another labeller's labels, and how many of those have a changed context since."""
     counts = db.rows(

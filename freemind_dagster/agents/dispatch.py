@@ -10,7 +10,7 @@ from queue import Empty, SimpleQueue
 
 from freemind_dagster.agents.asking import Asker, Outcome
 from freemind_dagster.agents.interface import Answered
-from freemind_dagster.agents.team import StandIn, Task, Team
+from freemind_dagster.agents.team import Plan, StandIn, Task
 from freemind_dagster.agents.vigilance import MostlyInvalidError, Vigilance
 from freemind_dagster.backends.faults import CrashedError
 from freemind_dagster.domain.answers import Answer, Question
@@ -41,7 +41,7 @@ class _Tweet:
 class Dispatcher:
     """Serves one stream of questions, then closes the asker's server."""
 
-    def __init__(self, team: Team, asker: Asker, labels: Sequence[Label], stand_in: StandIn | None = None) -> None:
+    def __init__(self, team: Plan, asker: Asker, labels: Sequence[Label], stand_in: StandIn | None = None) -> None:
         self._team, self._asker, self._labels, self._stand_in = team, asker, labels, stand_in
         self._threads: list[threading.Thread] = []
         self._finished: SimpleQueue[_Tweet | Exception] = SimpleQueue()

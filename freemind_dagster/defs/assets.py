@@ -11,14 +11,16 @@ from freemind_dagster.defs.days import DAYS, ONE_RUN
 from freemind_dagster.defs.jobs import PIPELINE
 from freemind_dagster.defs.resources import days_of, plain_failures
 from freemind_dagster.domain.days import Days
+from freemind_dagster.domain.declarations import Declarations
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM
+from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM, Flow, with_labels
 from freemind_dagster.domain.labels import FIRST_LABELS
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.pipeline.steps.checked_labels import check_labels
 from freemind_dagster.pipeline.steps.daily_briefs import write_briefs
 from freemind_dagster.pipeline.steps.daily_stats import describe
+from freemind_dagster.pipeline.steps.declared_labels import label_declared
 from freemind_dagster.pipeline.steps.deduped_tweets import dedupe
 from freemind_dagster.pipeline.steps.incidents import find_incidents
 from freemind_dagster.pipeline.steps.labels import label_tweets, score_gravity
@@ -28,14 +30,14 @@ from freemind_dagster.pipeline.steps.raw_tweets import load_raw
 from freemind_dagster.pipeline.steps.tweet_context import build_context
 from freemind_dagster.pipeline.steps.tweets_enriched import enrich
 from freemind_dagster.storage.queries import counts
-from freemind_dagster.storage.warehouse import changes, tables
+from freemind_dagster.storage.warehouse import changes, declared, tables
 from freemind_dagster.storage.warehouse.schema import Table
 
 
-def _spec(table: Table, group: str) -> dg.AssetSpec:
+def _spec(table: Table, group: str, flow: Flow = UPSTREAM) -> dg.AssetSpec:
     return dg.AssetSpec(
         table.name,
-        deps=UPSTREAM[table.name],
+        deps=flow[table.name],
         description=table.description,
         metadata=metadata.column_schema(table),
         group_name=group,
@@ -68,8 +70,9 @@ def _daily_asset(
     group: str,
     step: Step,
     details: Callable[[Run], dict[str, Any]] | None = None,
+    flow: Flow = UPSTREAM,
 ) -> dg.AssetsDefinition:
-    @dg.multi_asset(name=table.name, specs=[_spec(table, group)], backfill_policy=ONE_RUN)
+    @dg.multi_asset(name=table.name, specs=[_spec(table, group, flow)], backfill_policy=ONE_RUN)
     def asset(context: dg.AssetExecutionContext, run: dg.ResourceParam[Run]) -> Iterator[dg.MaterializeResult[None]]:
         with plain_failures(run):
             step(run, _ready_days(context, run, table.name))
@@ -93,6 +96,34 @@ def first_agents(context: dg.AssetExecutionContext, run: dg.ResourceParam[Run]) 
         filled = [tables.LABEL_TABLES[label] for label in labels]
         results = metadata.materialised(context, run, filled, metadata.labelling(run))
     yield from results
+
+
+def declared_assets(declarations: Declarations) -> list[dg.AssetsDefinition]:
+    """Those that follow from `labels.toml`: one for each label, and `tweets_enriched`, which has their columns."""
+    flow, steps = with_labels(declarations), {label.step for label in declarations}
+
+    @dg.multi_asset(
+        specs=[_spec(declared.table(label), "agents", flow) for label in declarations],
+        can_subset=True,
+        backfill_policy=ONE_RUN,
+    )
+    def declared_labels(
+        context: dg.AssetExecutionContext, run: dg.ResourceParam[Run]
+    ) -> Iterator[dg.MaterializeResult[None]]:
+        """One step, so that a tweet is read, or asked about, once. It follows the file, even if edited since."""
+        selected = {key.to_user_string() for key in context.selected_asset_keys}
+        with plain_failures(run):
+            days = days_of(context, run)
+            for label in run.declarations[:1]:  # they all have the same inputs
+                _require_inputs(run, label.step, days)
+            label_declared(run, days, but=steps - selected)
+            filled = [declared.table(label) for label in run.declarations if label.step in selected]
+            results = metadata.materialised(context, run, filled)
+        yield from results
+        for gone in selected - {table.name for table in filled}:
+            yield dg.MaterializeResult(asset_key=gone, metadata={"removed": "labels.toml no longer declares it."})
+
+    return [declared_labels, _daily_asset(declared.enriched(declarations), "results", enrich, flow=flow)]
 
 
 def published_asset(own: Sequence[dg.AssetKey]) -> dg.AssetsDefinition:
@@ -129,7 +160,6 @@ DAILY_ASSETS = [
     first_agents,
     _daily_asset(tables.LABEL_TABLES["score_gravite"], "agents", score_gravity, metadata.labelling),
     _daily_asset(tables.CHECKED, "agents", check_labels),
-    _daily_asset(tables.ENRICHED, "results", enrich),
     _daily_asset(tables.INCIDENTS, "results", find_incidents),
     _daily_asset(tables.BRIEFS, "results", write_briefs, lambda run: {"rewritten": run.tally["briefs"]}),
 ]

@@ -12,13 +12,14 @@ from freemind_dagster.defs.history import day_results
 from freemind_dagster.defs.history.day_results import Result
 from freemind_dagster.defs.metadata import as_table
 from freemind_dagster.defs.resources import days_of, plain_failures
+from freemind_dagster.domain.declarations import Declaration, Declarations
 from freemind_dagster.domain.flow import PUBLISHED
 from freemind_dagster.domain.rules import Rule
 from freemind_dagster.pipeline.lifecycle import importing, inbox
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage.queries import counts
 from freemind_dagster.storage.rows import Row
-from freemind_dagster.storage.warehouse import changes, invariants
+from freemind_dagster.storage.warehouse import changes, declared, invariants
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.invariants import Invariant
 from freemind_dagster.storage.warehouse.schema import Table
@@ -77,9 +78,31 @@ def _blocking_checks(table: Table) -> dg.AssetChecksDefinition:
     return checks
 
 
+def declared_spec(label: Declaration) -> dg.AssetCheckSpec:
+    held = invariants.schema_of(label)
+    return _daily(held.table, held.name, held.description, blocking=True)
+
+
+def declared_checks(declarations: Declarations) -> dg.AssetChecksDefinition:
+    @dg.multi_asset_check(name="declared_labels_checks", specs=list(map(declared_spec, declarations)), can_subset=True)
+    def checks(context: dg.AssetCheckExecutionContext, run: dg.ResourceParam[Run]) -> Iterator[dg.AssetCheckResult]:
+        with plain_failures(run):
+            days, now = _days(context, run), {label.step: invariants.schema_of(label) for label in run.declarations}
+            with run.home.warehouse.read() as db:
+                outcomes = {
+                    key: _hold(db, held, days, by_hand=not run.only_changed)
+                    if (held := now.get(key.asset_key.to_user_string()))
+                    else (dg.AssetCheckResult(passed=True, asset_key=key.asset_key, check_name=key.name), {})
+                    for key in context.selected_asset_check_keys
+                }
+        yield from _reported(context, outcomes)
+
+    return checks
+
+
 def _hold(db: Db, invariant: Invariant, days: list[date], *, by_hand: bool) -> _Outcome:
     """A schema's suite says the same as its SQL, and takes seconds to load: it runs to name a fault, or by hand."""
-    table = invariant.table
+    table = declared.tables(db)[invariant.table.name]
     intact = invariants.has_declared_columns(db, table)  # if not, no query on its rows can be trusted to run
     offenders, samples = invariants.breach(db, invariant, days) if intact else invariants.Breach(0, [])
     unmet, details = [], {}

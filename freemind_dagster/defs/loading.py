@@ -17,7 +17,7 @@ from freemind_dagster.settings import Settings, load_settings
 def load(settings: Settings) -> dg.Definitions:
     """The user's module is looked for among the installed ones, then in the home, then in the current folder."""
     if not (name := settings.definitions):
-        return built_in()
+        return built_in(lambda: settings)
     # They stay, for what the user's assets import as they run.
     sys.path += [folder for folder in map(str, (settings.home, Path.cwd())) if folder not in sys.path]
     importlib.invalidate_caches()

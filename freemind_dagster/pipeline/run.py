@@ -10,9 +10,12 @@ from functools import cached_property, partial
 from typing import Self
 
 from freemind_dagster.agents.choice import choose_labeller
+from freemind_dagster.agents.declared_local import learners
 from freemind_dagster.agents.interface import Labeller
+from freemind_dagster.classifier.declared.store import Learner
 from freemind_dagster.domain import bundle
 from freemind_dagster.domain.days import Days, Window
+from freemind_dagster.domain.declarations import Declarations
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.progress import Say, counted
 from freemind_dagster.domain.run_record import RunRecord
@@ -21,7 +24,7 @@ from freemind_dagster.pipeline.distributed import connecting
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import runs
-from freemind_dagster.storage.warehouse import changes
+from freemind_dagster.storage.warehouse import changes, declared
 from freemind_dagster.storage.warehouse.connection import Db
 
 
@@ -53,6 +56,17 @@ class Run:
         connecting.check_available(self.settings)
         connect = partial(connecting.connect, self.settings, self.say)
         return choose_labeller(self.settings, self.home, relabel=self.relabel, connect=connect)
+
+    @cached_property
+    def declarations(self) -> Declarations:
+        """As `labels.toml` stood when the run took the lock."""
+        with self.home.warehouse.read() as db:
+            return declared.of(db)
+
+    @cached_property
+    def learners(self) -> dict[str, Learner]:
+        """Only once `tweet_context` is made, as they read the reviewed tweets there."""
+        return learners(self.home, self.settings.accounts, self.declarations, self.say)
 
     @cached_property
     def _changed_days(self) -> frozenset[date]:

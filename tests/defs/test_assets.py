@@ -3,8 +3,8 @@ import pytest
 
 from freemind_dagster.definitions import defs
 from freemind_dagster.defs import days
-from freemind_dagster.domain.flow import UPSTREAM
-from freemind_dagster.storage.warehouse.tables import TABLES
+from freemind_dagster.domain.flow import with_labels
+from freemind_dagster.storage import labels_toml
 from tests.support.dagster_runs import execute, materialised
 from tests.support.exports import THREAD
 from tests.support.labellers import ScriptedLabeller
@@ -12,6 +12,7 @@ from tests.support.labellers import ScriptedLabeller
 pytestmark = pytest.mark.slow
 
 DAYS = ["2024-03-04", "2024-03-05", "2024-03-07"]
+FLOW = with_labels(labels_toml.shipped())
 
 
 def test_the_definitions_load_and_follow_the_flow():
@@ -19,7 +20,7 @@ def test_the_definitions_load_and_follow_the_flow():
     specs = {spec.key.to_user_string(): spec for spec in defs.resolve_all_asset_specs()}
     assert specs.pop("debates").group_name == "debates"  # on a job of its own
     assert {name: {dep.asset_key.to_user_string() for dep in spec.deps} for name, spec in specs.items()} == {
-        name: set(parents) for name, parents in UPSTREAM.items()
+        name: set(parents) for name, parents in FLOW.items()
     }
     assert all(spec.description and spec.metadata["dagster/column_schema"] for spec in specs.values())
     assert specs["published"].partitions_def is None
@@ -29,13 +30,13 @@ def test_the_definitions_load_and_follow_the_flow():
 def test_every_asset_reports_each_days_own_rows_and_a_preview(home):
     home.add(THREAD)
     result = execute(home)
-    assert materialised(result) == set(UPSTREAM)
+    assert materialised(result) == set(FLOW)
     events = {
         (event.asset_key.to_user_string(), event.partition): event.materialization.metadata
         for event in result.get_asset_materialization_events()
     }
     latest = {name: metadata for (name, day), metadata in events.items() if day == DAYS[-1]}
-    for name in set(UPSTREAM) & set(TABLES):
+    for name in set(FLOW) - {"published"}:
         per_day = {str(row["day"]): row["n"] for row in home.rows(f"SELECT day, count(*) n FROM {name} GROUP BY 1")}
         for day in DAYS:
             assert events[name, day]["dagster/partition_row_count"].value == per_day.get(day, 0)

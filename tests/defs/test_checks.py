@@ -3,8 +3,9 @@ import pytest
 
 from freemind_dagster.definitions import defs
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.domain.flow import descendants
+from freemind_dagster.domain.flow import descendants, with_labels
 from freemind_dagster.domain.rules import Rule
+from freemind_dagster.storage import labels_toml
 from freemind_dagster.storage.warehouse.steps import tweets_enriched as sql
 from tests.support.dagster_runs import checks_of, execute, materialised
 from tests.support.exports import THREAD, tweet
@@ -29,6 +30,8 @@ CORRUPTIONS = {
     ("labels_sentiment", "schema"): "UPDATE {} SET label_source = 'guess' WHERE id = '102'",
     ("labels_type_probleme", "schema"): "UPDATE {} SET run_id = 'yesterday' WHERE id = '102'",
     ("labels_gravite", "schema"): "UPDATE {} SET score_gravite = 11 WHERE id = '102'",
+    ("labels_service", "schema"): "UPDATE {} SET confidence = 2 WHERE id = '102'",
+    ("labels_motif", "schema"): "UPDATE {} SET motif = 'humeur' WHERE id = '102'",
     **{(table, name): sql for table in ("checked_labels", "tweets_enriched") for name, sql in FINAL_LABELS.items()},
     ("checked_labels", "status_matches_flags"): "UPDATE {} SET checker_status = 'warn' WHERE id = '102'",
     ("tweets_enriched", "schema"): "UPDATE {} SET a2a_trace = NULL WHERE id = '102'",
@@ -46,7 +49,7 @@ def test_every_blocking_check_has_a_corruption_below():
 
 
 def check_then_downstream(home, table, name):
-    downstream = {dg.AssetKey(step) for step in descendants(table)}
+    downstream = {dg.AssetKey(step) for step in descendants(table, with_labels(labels_toml.shipped()))}
     return execute(home, assets=downstream, checks={dg.AssetCheckKey(dg.AssetKey(table), name)})
 
 

@@ -8,7 +8,8 @@ import pytest
 
 from freemind_dagster.defs.history import pruning, scrubbing
 from freemind_dagster.defs.instance import open_instance
-from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM
+from freemind_dagster.domain.flow import PUBLISHED, with_labels
+from freemind_dagster.storage import labels_toml
 from freemind_dagster.storage.warehouse.steps import tweets_enriched as sql
 from tests.support.dagster_runs import check_results, colours, execute, in_home, sense
 from tests.support.exports import THREAD, tweet
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 FIRST, MIDDLE, LAST = DAYS = ["2024-03-04", "2024-03-05", "2024-03-07"]
 ALL_GREEN = dict.fromkeys(DAYS, "green")
-DAILY = set(UPSTREAM) - {PUBLISHED}
+DAILY = set(with_labels(labels_toml.shipped())) - {PUBLISHED}
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from dagster._core.events import StepMaterializationData
 
 from freemind_dagster.defs import days as partitions
 from freemind_dagster.defs import metadata
-from freemind_dagster.defs.checks import DAILY_BLOCKING
+from freemind_dagster.defs.checks import DAILY_BLOCKING, declared_spec
 from freemind_dagster.defs.history import day_results, entries
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM
@@ -14,7 +14,7 @@ from freemind_dagster.pipeline.lifecycle import changed_days
 from freemind_dagster.pipeline.lifecycle.changed_days import Backlog
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.queries import counts
-from freemind_dagster.storage.warehouse import changes
+from freemind_dagster.storage.warehouse import changes, declared
 from freemind_dagster.storage.warehouse.tables import BRIEFS, TABLES
 
 _DAILY = [TABLES[name] for name in UPSTREAM if name != PUBLISHED]
@@ -55,7 +55,8 @@ def _to_report(instance: dg.DagsterInstance, backlog: Backlog) -> Days:
 
 def _report(instance: dg.DagsterInstance, home: Home, days: Days) -> None:
     with home.warehouse.read() as db:
-        rows = {table.name: counts.rows_per_day(db, table, days) for table in _DAILY}
+        labels = declared.of(db)
+        rows = {table.name: counts.rows_per_day(db, table, days) for table in (*_DAILY, *map(declared.table, labels))}
         published = metadata.publication(home, counts.status_counts(db))
     reports = [
         dg.AssetMaterialization(name, _OUTSIDE, metadata.day_count(per_day.get(day, 0)), day.isoformat())
@@ -66,4 +67,5 @@ def _report(instance: dg.DagsterInstance, home: Home, days: Days) -> None:
     instance.event_log_storage.store_event_batch([entries.entry(kind, StepMaterializationData(one)) for one in reports])
     instance.report_runless_asset_event(dg.AssetMaterialization(PUBLISHED, _OUTSIDE, published))
     passed = dict.fromkeys(days, day_results.Result(passed=True))
-    day_results.store(instance, entries.NO_RUN, [(spec, passed) for spec in DAILY_BLOCKING])
+    specs = (*DAILY_BLOCKING, *map(declared_spec, labels))
+    day_results.store(instance, entries.NO_RUN, [(spec, passed) for spec in specs])

@@ -15,6 +15,7 @@ from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.lifecycle.summary import summarise
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.settings import Settings
+from freemind_dagster.storage import labels_toml
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal.imports import Import
 from freemind_dagster.storage.warehouse import changes
@@ -28,6 +29,7 @@ def started(
     home = Home(settings.home, draft=draft)
     # What would stop the run is refused before anything is stored.
     choose_labeller(settings, home)
+    labels_toml.load(home.root)
     connecting.check_available(settings)
     if settings.mlflow_uri:
         tracking.check_available()

@@ -6,9 +6,11 @@ from datetime import date
 from typing import NamedTuple
 
 from freemind_dagster.domain.days import Days
+from freemind_dagster.domain.declarations import Declaration, Declarations
 from freemind_dagster.domain.labels import GRAVITY, LABELS, NOT_USEFUL_FORM, VALUES
 from freemind_dagster.domain.rules import MAX_WARNINGS, Rule, flagged
 from freemind_dagster.storage.rows import Row
+from freemind_dagster.storage.warehouse import declared
 from freemind_dagster.storage.warehouse.changes import UNFINISHED_DAYS
 from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
 from freemind_dagster.storage.warehouse.schema import Column, Table, literal, literals
@@ -21,7 +23,6 @@ from freemind_dagster.storage.warehouse.tables import (
     LABEL_TABLES,
     RAW,
     STAGED,
-    TABLES,
 )
 
 SCHEMA = "schema"
@@ -191,6 +192,26 @@ BLOCKING = (
     _LABELS_UNCHANGED,
 )
 
+
+def schema_of(label: Declaration) -> Invariant:
+    return _declared(declared.table(label))
+
+
+def of_declared(declarations: Declarations) -> list[Invariant]:
+    """What a home's declared labels add to `BLOCKING`."""
+    wrong = " OR ".join(
+        f"{one.name} NOT IN ({literals(one.names)}) OR (NOT utile AND {one.name} IS DISTINCT FROM '{one.default}')"
+        for one in declarations
+    )
+    final = Invariant(
+        ENRICHED,
+        "declared_labels",
+        "Each declared label has one of its values, and its default on a tweet that is not useful.",
+        _where(ENRICHED, f"({wrong or 'false'}) AND day NOT IN {UNFINISHED_DAYS}", "utile"),
+    )
+    return [*map(schema_of, declarations), final]
+
+
 # The rules that raise no flag, each with the invariant that its correction upholds.
 CORRECTED = {
     rule: next(invariant for invariant in BLOCKING if (invariant.table, invariant.name) == (CHECKED, name))
@@ -240,9 +261,10 @@ def has_declared_columns(db: Db, table: Table) -> bool:
 
 def faults(db: Db, days: Days | None = None) -> list[str]:
     """Every blocking check that these days fail, or the whole database, in words."""
-    if altered := [table.name for table in TABLES.values() if not has_declared_columns(db, table)]:
+    if altered := [table.name for table in declared.tables(db).values() if not has_declared_columns(db, table)]:
         return [f"{name}: {SCHEMA} (its columns are not the declared ones)" for name in altered]
-    in_doubt = [held for held in BLOCKING if days is not None or not db.value(f"SELECT {held.shortcut}")]
+    blocking = (*BLOCKING, *of_declared(declared.of(db)))
+    in_doubt = [held for held in blocking if days is not None or not db.value(f"SELECT {held.shortcut}")]
     breaches = ((invariant, breach(db, invariant, days)) for invariant in in_doubt)
     return [
         f"{invariant.table.name}: {invariant.name} (rows at fault: {rows}, such as id {samples[0]['id']})"

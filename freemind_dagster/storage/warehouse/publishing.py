@@ -17,11 +17,10 @@ from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.storage import files
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import publications
-from freemind_dagster.storage.warehouse import changes, invariants, meta, seal
+from freemind_dagster.storage.warehouse import changes, declared, invariants, meta, seal
 from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
 from freemind_dagster.storage.warehouse.database import Warehouse
 from freemind_dagster.storage.warehouse.schema import literal
-from freemind_dagster.storage.warehouse.tables import TABLES
 
 # DuckDB rewrites one of its three 4 KiB headers at every checkpoint, so any saved change shows in them.
 _HEADERS = 3 * 4096
@@ -86,7 +85,7 @@ def _return_stray_log(home: Home) -> None:
 def _dress(db: Db) -> None:
     meta.write(db, "unpublished", None)
     changes.mark_reported(db)
-    for table in TABLES.values():
+    for table in declared.tables(db).values():
         if not table.published:
             db.execute(f"DROP TABLE {table.name}")
             continue

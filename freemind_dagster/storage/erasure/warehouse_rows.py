@@ -6,7 +6,7 @@ from pathlib import Path
 from freemind_dagster.storage import files
 from freemind_dagster.storage.erasure import quotes
 from freemind_dagster.storage.journal.forgotten import SERVER_REASON
-from freemind_dagster.storage.warehouse import changes, staging
+from freemind_dagster.storage.warehouse import changes, declared, staging
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.tables import INCIDENTS, LABEL_TABLES, RAW, STAGED, TABLES
 
@@ -17,7 +17,7 @@ def erase(db: Db, ids: Collection[str], touched: Collection[str], redacted: Mapp
     """`touched` are the tweets that stay and showed something of them. `redacted` has each source's new rows."""
     changes.mark_changed(db, changes.days_of(db, [*ids, *touched]))
     _drop_replies(db, ids, touched)
-    for table in TABLES.values():
+    for table in declared.tables(db).values():
         if "id" in table.names:
             db.delete_ids(table, list(ids))
     for number, loaded in staging.loaded_imports(db).items():

@@ -22,7 +22,8 @@ def decisions(journal: Journal, rows: Sequence[Row]) -> int:
         held = {tuple(row) for row in db.execute("SELECT tweet_id, decided_at FROM reviews")}
         lost = [row for row in rows if identity(row) not in held]
         for row in lost:
-            labels = None if row["utile"] is None else json.dumps({label: row[label] for label in LABELS})
+            declared = {"declared": json.loads(row["declared"])} if row.get("declared") else {}
+            labels = None if row["utile"] is None else json.dumps({label: row[label] for label in LABELS} | declared)
             values = (*identity(row), row["reviewer"], row["label_source"], labels, row["note"])
             number = db.execute(f"INSERT INTO reviews ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", values).lastrowid
             # The last one stands, so those that were made later move after it.

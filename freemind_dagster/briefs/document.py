@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from freemind_dagster.briefs.extract import COVERED
 from freemind_dagster.briefs.prose import figure_text
 from freemind_dagster.desk import wording
 from freemind_dagster.domain import french
@@ -13,7 +14,7 @@ from freemind_dagster.domain.flags import FLAG_NAMES
 from freemind_dagster.domain.text import decode
 
 _HEADLINE_FIGURES = ("tweets", "authors", "grave", "answered_24h", "median_delay")
-_COMPARED_FIGURES = (*_HEADLINE_FIGURES[:3], "type_panne", "flag_churn", "answered", *_HEADLINE_FIGURES[3:])
+_COMPARED_FIGURES = (*COVERED, *_HEADLINE_FIGURES[:3], "type_panne", "flag_churn", "answered", *_HEADLINE_FIGURES[3:])
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 

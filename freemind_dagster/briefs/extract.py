@@ -1,7 +1,7 @@
 """The first stage: a period's figures, incidents and tweets."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, timedelta
 from statistics import median
@@ -37,6 +37,8 @@ _FIGURES = {
     **{f"type_{kind.name}": f"Tweets de type {kind.french.lower()}" for kind in TYPES},
     **{f"flag_{flag}": f"Tweets signalés : {name}" for flag, name in FLAG_NAMES.items()},
 }
+# Only in the brief of a week that is not whole, or that follows one.
+COVERED = {"whole_days": "Jours entièrement couverts", "per_day": "Tweets par jour couvert"}
 
 
 @dataclass(frozen=True)
@@ -60,20 +62,38 @@ class Surroundings:
         return [self.tweets_per_day.get(day, 0) if self.coverage.covers(day) else None for day in history_days(period)]
 
     def usual(self, period: Period) -> float | None:
-        earlier = [count for count in self.history(period)[:-1] if count is not None]
+        earlier = self._whole(history_days(period)[:-1])
         return median(earlier) if len(earlier) >= _FEWEST_USUAL_DAYS and not period.is_week else None
+
+    def _whole(self, days: Iterable[date]) -> list[int]:
+        return [self.tweets_per_day.get(day, 0) for day in days if self.coverage.is_whole(day)]
+
+    def covered(self, period: Period) -> dict[str, float]:
+        """What can still be compared when days are missing."""
+        counts = self._whole(period.days)
+        return {"whole_days": len(counts), **({"per_day": round(sum(counts) / len(counts), 1)} if counts else {})}
+
+    def partial_days(self, period: Period) -> int:
+        return sum(self.coverage.covers(day) and not self.coverage.is_whole(day) for day in period.days)
 
     def missing_days(self, period: Period) -> int:
         return sum(not self.coverage.covers(day) for day in period.days)
 
     def incidents(self, period: Period) -> list[Incident]:
+        return [_incident(row) for row in self.incident_rows(period)]
+
+    def incident_rows(self, period: Period) -> list[Row]:
         rows = {row["incident_id"]: row for day in period.days for row in self.incidents_per_day.get(day, [])}
-        return [_incident(row) for row in sorted(rows.values(), key=lambda row: -row["authors"])]
+        return sorted(rows.values(), key=lambda row: -row["authors"])
 
     def notes(self, period: Period) -> list[str]:
         """The gaps in the period, and in the one that it is compared with or follows."""
         gaps = dict.fromkeys(filter(None, map(self.coverage.gap_of, [*period.previous.days, *period.days])))
         notes = [wording.gap(gap) for gap in gaps]
+        compared = [*period.previous.days, *period.days] if period.is_week else period.days
+        for days, note in ((self.coverage.partial, wording.partial), (self.coverage.thin, wording.thin)):
+            if some := [day for day in compared if day in days]:
+                notes.append(note(some))
         if period.is_week and period.previous.first < self.coverage.first:
             notes.append(f"L’export commence le {french.long_day(self.coverage.first)}.")
         if period.last > self.coverage.last:
@@ -112,13 +132,22 @@ def extract(db: Db, periods: Sequence[Period], around: Surroundings) -> Iterator
                 for key, text in _FIGURES.items()
                 if now[key] is not None
             ]
+            if period.is_week:
+                items += _on_covered_days(around.covered(period), around.covered(period.previous))
         yield Evidence(
             period=period,
             missing_days=missing,
             previous_missing_days=missing_before,
+            partial_days=around.partial_days(period),
             coverage_notes=around.notes(period),
             items=[*items, *around.incidents(period), *quotes[period.first]],
         )
+
+
+def _on_covered_days(now: Mapping[str, float], before: Mapping[str, float]) -> list[Figure]:
+    if now["whole_days"] == before["whole_days"] == 7:
+        return []
+    return [Figure(key=key, text=COVERED[key], value=now[key], previous=before.get(key)) for key in now]
 
 
 def rounded(value: float | None) -> float | None:
@@ -130,9 +159,12 @@ def _incident(row: Row) -> Incident:
     return Incident(
         key=f"incident:{row['incident_id']}",
         text=wording.incident(row),
+        title=row["title"],
+        subject=wording.subject(row),
         looks_like=row["kind"],
         **{name: row[name].astimezone(UTC) for name in ("started_at", "ended_at")},
         **{name: row[name] for name in ("authors", "peak_authors", "panne_share", "terms", "places", "notice_id")},
+        place_authors=row["place_authors"] or [],
     )
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from freemind_dagster.desk.wording import NO_REPLY
+from freemind_dagster.desk.wording import INCIDENT_KINDS, NO_REPLY, named_places
 from freemind_dagster.domain.brief import Confidence, Evidence, Figure, Incident, NextStep, Synthesis
 from freemind_dagster.domain.french import counted, duration, hours, number, percent
 from freemind_dagster.domain.labels import TYPES
 
 _FEW_TWEETS = 10
+_FEWEST_DAYS_FOR_A_PERCENTAGE = 5
+_PLACES_SHOWN = 5
 _SLOW_MINUTES = 24 * 60
 _LEVELS: tuple[Confidence, ...] = ("élevée", "moyenne", "faible")
 _SUPPORT = "Support réseaux sociaux"
@@ -25,12 +27,14 @@ _FLAGS = {
     "legal": ("un recours ou une autorité", "Examiner les recours annoncés", "Juridique", "Sous 48 h"),
     "churn": ("un départ ou un concurrent", "Rappeler les clients qui parlent de partir", "Fidélisation", "Sous 48 h"),
 }
+# For each kind of incident: the action, and the team.
 _INCIDENTS = {
-    "outage": ("Panne", "Confirmer la panne et sa cause, puis informer les clients", "Réseau"),
-    "advert": ("Réactions à une annonce", "Répondre sous l’annonce qui fait réagir", "Communication"),
-    "viral": ("Fil viral", "Lire le fil viral et décider d’une réponse publique", "Communication"),
-    "other": ("Afflux inhabituel", "Chercher la cause de l’afflux de tweets", _SUPPORT),
+    "outage": ("Confirmer la panne et sa cause, puis informer les clients", "Réseau"),
+    "advert": ("Répondre sous l’annonce qui fait réagir", "Communication"),
+    "viral": ("Lire le fil viral et décider d’une réponse publique", "Communication"),
+    "other": ("Chercher la cause de l’afflux de tweets", _SUPPORT),
 }
+_THEMES = INCIDENT_KINDS | {"outage": "Panne"}
 _SUPPORT_THEME = "Activité du support"
 
 
@@ -57,20 +61,20 @@ def _types(values: dict[str, float]) -> list[tuple[str, float]]:
 
 
 def _headline(evidence: Evidence, values: dict[str, float], found: list[Incident]) -> tuple[str, str]:
+    if found:
+        main = found[0]
+        who = f" : {counted(main.authors, 'client')}" if main.authors else ","
+        subject = f"{main.title.removesuffix('.')}{who} {hours(main.started_at, main.ended_at)}."
+        return main.subject or _THEMES[main.looks_like], subject
     if evidence.missing_days == len(evidence.period.days):
         return "Données manquantes", "L’export ne couvre pas cette période : on ne peut rien en conclure."
-    if found:
-        theme, main = _INCIDENTS[found[0].looks_like][0], found[0]
-        who, when = counted(main.authors, "client"), hours(main.started_at, main.ended_at)
-        if main.looks_like == "outage":
-            return theme, f"Une panne probable a fait écrire {who} {when}."
-        return theme, f"Afflux de {who} {when}{' : ' * bool(main.terms)}{', '.join(main.terms[:3])}."
     if values.get("tweets") == 0:
         return "Aucun tweet client", "L’export ne contient aucun tweet de client sur cette période."
     volume = counted(values["tweets"], "tweet client") if "tweets" in values else "Tweets de clients"
     # An incident that was dropped or struck did happen: the brief then says nothing, rather than "none".
     hidden = any(item.key.startswith("incident:") for item in (*evidence.dropped, *evidence.struck))
-    calm = "" if hidden else ", sans incident détecté"
+    incomplete = evidence.partial_days or evidence.missing_days
+    calm = ", sur une collecte incomplète" if incomplete else "" if hidden else ", sans incident détecté"
     if types := _types(values):
         return _SUPPORT_THEME, f"{volume}{calm} ; premier motif : {types[0][0].lower()}."
     return _SUPPORT_THEME, f"{volume}{calm}."
@@ -88,18 +92,37 @@ def _volume(evidence: Evidence) -> Iterator[str]:
 def _trend(evidence: Evidence, tweets: Figure) -> str:
     if tweets.previous is None:
         return ""
-    before = f", contre {number(tweets.previous)} la semaine précédente"
-    if evidence.missing_days or evidence.previous_missing_days:
-        return f"{before} (comparaison faussée : il manque des jours)"
-    if not tweets.previous:
-        return before
-    change = tweets.value - tweets.previous
-    return f"{before} ({'+' if change >= 0 else '−'}{percent(abs(change), tweets.previous)})"
+    if not _lacks_days(evidence):
+        return f", contre {number(tweets.previous)} la semaine précédente{_change(tweets)}"
+    days, rate = evidence.figures.get("whole_days"), evidence.figures.get("per_day")
+    if not (days and days.previous and rate and rate.previous is not None):
+        return ". Il manque trop de jours pour comparer avec la semaine précédente"
+    # A few days say more about which weekdays they are than about the week.
+    change = _change(rate) if min(days.value, days.previous) >= _FEWEST_DAYS_FOR_A_PERCENTAGE else ""
+    return (
+        f". Il manque des jours, donc seuls les jours couverts sont comparés : {counted(rate.value, 'tweet')} par jour "
+        f"sur {counted(days.value, 'jour')}, contre {number(rate.previous)} sur {counted(days.previous, 'jour')} "
+        f"la semaine précédente{change}"
+    )
+
+
+def _lacks_days(evidence: Evidence) -> bool:
+    return any(item.key == "whole_days" for item in (*evidence.items, *evidence.struck, *evidence.dropped))
+
+
+def _change(figure: Figure) -> str:
+    if not figure.previous:
+        return ""
+    change = figure.value - figure.previous
+    return f" ({'+' if change >= 0 else '−'}{percent(abs(change), figure.previous)})"
 
 
 def _incidents(found: list[Incident]) -> Iterator[str]:
     for incident in found[:3]:
-        details = (("Mots marquants", incident.terms[:5]), ("Lieux cités", incident.places[:4]))
+        details = (
+            ("Mots marquants", incident.terms[:5]),
+            ("Lieux cités", named_places(incident.places, incident.place_authors, _PLACES_SHOWN)),
+        )
         yield " ".join([incident.text, *(f"{title} : {', '.join(words)}." for title, words in details if words)])
     if rest := found[3:]:
         yield f"{counted(len(rest), 'autre incident')}, de moindre ampleur."
@@ -147,20 +170,29 @@ def _attention(values: dict[str, float], found: list[Incident]) -> Iterator[str]
         yield f"Les réponses se limitent surtout à un renvoi vers une messagerie privée ({counts})."
 
 
+def _response(incident: Incident) -> tuple[str, str]:
+    """The action, and the team."""
+    if incident.subject:
+        return f"Établir les faits ({incident.subject.lower()}) et décider d’une réponse publique", "Communication"
+    if incident.looks_like == "outage" and incident.notice_id:
+        return "Suivre le rétablissement et tenir les clients informés", "Réseau"
+    return _INCIDENTS[incident.looks_like]
+
+
 def _next_steps(evidence: Evidence, values: dict[str, float], found: list[Incident]) -> Iterator[NextStep]:
     steps = [
         (f"{action} ({counted(count, 'tweet')})", team, deadline)
         for flag, (_, action, team, deadline) in _FLAGS.items()
         if (count := values.get(f"flag_{flag}"))
     ]
-    steps += [(*_INCIDENTS[kind][1:], "Immédiat") for kind in dict.fromkeys(one.looks_like for one in found)]
+    steps += [(*step, "Immédiat") for step in dict.fromkeys(map(_response, found))]
     if count := values.get("grave_unanswered"):
         steps.append((f"Répondre aux tweets graves {NO_REPLY} ({number(count)})", _SUPPORT, "Sous 24 h"))
     if values.get("median_delay", 0) > _SLOW_MINUTES:
         steps.append(("Ramener la première réponse sous 24 h, les cas graves d’abord", _SUPPORT, "Sous 7 jours"))
     if _only_redirects(values):
         steps.append(("Donner une première aide dans la réponse publique", _SUPPORT, "Sous 7 jours"))
-    if evidence.missing_days:
+    if evidence.missing_days or evidence.partial_days:
         steps.append(("Importer les jours qui manquent à l’export", "Données", "Sous 7 jours"))
     deadlines = ("Immédiat", "Sous 24 h", "Sous 48 h", "Sous 7 jours")
     for action, team, deadline in sorted(steps, key=lambda step: deadlines.index(step[2])):
@@ -175,7 +207,10 @@ def _confidence(evidence: Evidence) -> tuple[Confidence, list[str]]:
     reasons = []
     if evidence.missing_days:
         reasons.append(f"{counted(evidence.missing_days, 'jour')} sans données")
-    if evidence.previous_missing_days:
+    if evidence.partial_days:
+        reasons.append("collecte incomplète")
+    # A day of the previous week may be there in part, without being missing.
+    if evidence.previous_missing_days or (not reasons and _lacks_days(evidence)):
         reasons.append("semaine précédente incomplète")
     if dropped := sum(not item.key.startswith("sentence:") for item in evidence.dropped):
         reasons.append(f"{counted(dropped, 'élément écarté')} à la validation")

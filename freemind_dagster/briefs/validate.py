@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from statistics import median
 
-from freemind_dagster.briefs.extract import Surroundings, days_read, rounded
+from freemind_dagster.briefs.extract import COVERED, Surroundings, days_read, rounded
 from freemind_dagster.domain import french
 from freemind_dagster.domain.brief import Dropped, Evidence, Figure, Incident, Item, Period, Quote, Series
 from freemind_dagster.domain.tweet import DAY_ZONE
@@ -62,11 +62,11 @@ class _Recount:
         days = sorted({*days_read(periods), *incident_days})
         start = {day: Period.of(day, week=periods[0].is_week).first for day in days}
         self._tallies: defaultdict[date, _Tally] = defaultdict(_Tally)
-        self._by_hour: dict[int, list[tuple[str, bool]]] = {hour: [] for one in found for hour in _hours_of(one)}
+        self._members: defaultdict[str, list[tuple[float, str, bool]]] = defaultdict(list)
         for tweet in briefs.imported_tweets(db, days):
             self._tallies[start[tweet["day"]]].add(tweet)
-            if (hour := int(tweet["posted"] // 3600)) in self._by_hour:
-                self._by_hour[hour].append((tweet["author"], tweet["type_probleme"] == "panne"))
+            if name := tweet["incident_id"]:
+                self._members[name].append((tweet["posted"], tweet["author"], tweet["type_probleme"] == "panne"))
         self._around = replace(around, tweets_per_day=briefs.imported_per_day(db))
         self._texts = briefs.imported_texts(db, [q.tweet_id for evidence in extracted for q in evidence.of_kind(Quote)])
 
@@ -86,30 +86,28 @@ class _Recount:
 
     def _figure_fault(self, figure: Figure, period: Period) -> str | None:
         key = figure.key
-        again = rounded(self._around.usual(period)) if key == "usual" else self._tallies[period.first].value(key)
+        again = self._value(key, period)
         if again != figure.value:
             found = "rien" if again is None else french.number(again)
             return f"{french.number(figure.value)} extrait, {found} au recalcul"
-        if figure.previous is not None and figure.previous != self._tallies[period.previous.first].value(key):
+        if figure.previous is not None and figure.previous != self._value(key, period.previous):
             return f"{_MISMATCH} pour la semaine précédente"
         return None
 
+    def _value(self, key: str, period: Period) -> float | None:
+        if key == "usual":
+            return rounded(self._around.usual(period))
+        return self._around.covered(period).get(key) if key in COVERED else self._tallies[period.first].value(key)
+
     def _confirms(self, incident: Incident) -> bool:
-        hours = [self._by_hour[hour] for hour in _hours_of(incident)]
-        tweets = [tweet for hour in hours for tweet in hour]
+        start, end = incident.started_at.timestamp(), incident.ended_at.timestamp()
+        tweets = [one for one in self._members[incident.key.removeprefix("incident:")] if start <= one[0] < end]
+        hours = Counter(hour for hour, _ in {(posted // 3600, author) for posted, author, _ in tweets})
         return (
-            _authors(tweets) == incident.authors
-            and max(map(_authors, hours)) == incident.peak_authors
-            and math.isclose(sum(is_outage for _, is_outage in tweets) / len(tweets), incident.panne_share)
+            len({author for _, author, _ in tweets}) == incident.authors
+            and max(hours.values(), default=0) == incident.peak_authors
+            and math.isclose(sum(is_outage for *_, is_outage in tweets), incident.panne_share * len(tweets))
         )
-
-
-def _authors(tweets: Iterable[tuple[str, bool]]) -> int:
-    return len({author for author, _ in tweets})
-
-
-def _hours_of(incident: Incident) -> range:
-    return range(int(incident.started_at.timestamp() // 3600), int(incident.ended_at.timestamp() // 3600))
 
 
 def _days_of(incident: Incident) -> list[date]:

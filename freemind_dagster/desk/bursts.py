@@ -3,12 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import betainc
 
+from freemind_dagster.domain.tweet import DAY_ZONE
 from freemind_dagster.storage.queries.coverage import Coverage
 from freemind_dagster.storage.queries.incidents import Hour
 
@@ -16,7 +18,7 @@ _BASELINE_DAYS = 28
 _FEWEST_BASELINE_DAYS = 7
 _FEWEST_HOURS = 6
 # An ordinary hour's rate strays from the baseline by about a third (1 / sqrt(10)), on top of chance.
-_SHAPE = 10
+SHAPE = 10
 # An ordinary hour is taken for a burst about once a quarter.
 _BURST_CHANCE = 1 / (90 * 24)
 # An hour that is merely busy can lengthen an episode, but not start one.
@@ -32,24 +34,36 @@ class Episode:
     last: int
     onset: Hour
     """Its first hour that is a burst."""
-    peak: Hour
-    expected_at_peak: float
 
 
-def expected(hours: Sequence[Hour], coverage: Coverage) -> NDArray[np.float64]:
-    """How many customers each of these hours would have on an ordinary day."""
-    days = coverage.covered_days()
-    rank = {day: number for number, day in enumerate(days)}
-    counts = np.zeros((len(days), 24))
-    rows, columns = [rank[hour.day] for hour in hours], [hour.of_day for hour in hours]
-    np.maximum.at(counts, (rows, columns), [hour.authors for hour in hours])
-    baselines = np.zeros_like(counts)
-    # The hours that the feed missed would lower the baseline, and make ordinary ones look like bursts.
-    whole = np.array([day not in coverage.partial for day in days])
-    for row in set(rows):
-        reference = _reference(days, row)
-        baselines[row] = _ordinary_day(counts[reference][whole[reference] | ~whole[reference].any()])
-    return baselines[rows, columns]
+class Baseline:
+    """How many customers each hour would have on an ordinary day."""
+
+    def __init__(self, hours: Sequence[Hour], coverage: Coverage) -> None:
+        self._days = coverage.covered_days()
+        self._rank = {day: number for number, day in enumerate(self._days)}
+        self._counts = np.zeros((len(self._days), 24))
+        cells = [self._rank[hour.day] for hour in hours], [hour.of_day for hour in hours]
+        if hours:
+            np.maximum.at(self._counts, cells, [hour.authors for hour in hours])
+        # The hours that were missed would lower the baseline, and make ordinary ones look like bursts.
+        self._whole = np.array([coverage.is_whole(day) for day in self._days])
+        self._known: dict[date, list[float]] = {}
+
+    def on(self, day: date) -> list[float]:
+        """Zeros for a day in a gap."""
+        if day not in self._rank:
+            return [0.0] * 24
+        if day not in self._known:
+            reference = _reference(self._days, self._rank[day])
+            whole = self._whole[reference]
+            self._known[day] = _ordinary_day(self._counts[reference][whole | ~whole.any()]).tolist()
+        return self._known[day]
+
+    def at(self, hour: int) -> float:
+        """`hour` is counted from 1970."""
+        moment = datetime.fromtimestamp(hour * 3600, DAY_ZONE)
+        return self.on(moment.date())[moment.hour]
 
 
 def _reference(days: Sequence[date], row: int) -> slice:
@@ -77,22 +91,27 @@ def _ordinary_day(counts: NDArray[np.float64]) -> NDArray[np.float64]:
     return ordinary
 
 
-def detect(hours: Sequence[Hour], coverage: Coverage, min_authors: int) -> list[Episode]:
+def chance(count: ArrayLike, usual: Any, shape: Any = SHAPE) -> Any:
+    """That of this count or more: a negative binomial's upper tail."""
+    return betainc(count, shape, usual / (usual + shape))
+
+
+def levels(authors: NDArray[Any], usual: NDArray[Any], min_authors: int) -> tuple[NDArray[np.bool], NDArray[np.bool]]:
+    """Which hours are bursts, and which are at least busy."""
+    tail = chance(authors, usual)
+    return (tail < _BURST_CHANCE) & (authors >= min_authors), (tail < _BUSY_CHANCE) & (authors >= min_authors / 2)
+
+
+def detect(hours: Sequence[Hour], coverage: Coverage, min_authors: int, usual: Baseline | None = None) -> list[Episode]:
     """`hours` are those that have a customer, in order."""
-    if not hours:
-        return []
-    usual = expected(hours, coverage)
-    authors = np.array([hour.authors for hour in hours])
-    chance = betainc(authors, _SHAPE, usual / (usual + _SHAPE))  # a negative binomial's upper tail
-    burst = (chance < _BURST_CHANCE) & (authors >= min_authors)
-    busy = (chance < _BUSY_CHANCE) & (authors >= min_authors / 2)
-    episodes = []
-    for run in _runs(hours, np.flatnonzero(busy).tolist()):
-        if bursts := [index for index in run if burst[index]]:
-            peak = max(run, key=lambda index: hours[index].authors)
-            first, last = hours[run[0]].number, hours[run[-1]].number
-            episodes.append(Episode(first, last, hours[bursts[0]], hours[peak], round(float(usual[peak]), 1)))
-    return episodes
+    usual = usual or Baseline(hours, coverage)
+    expected = np.array([usual.on(hour.day)[hour.of_day] for hour in hours])
+    burst, busy = levels(np.array([hour.authors for hour in hours]), expected, min_authors)
+    return [
+        Episode(hours[run[0]].number, hours[run[-1]].number, hours[bursts[0]])
+        for run in _runs(hours, np.flatnonzero(busy).tolist())
+        if (bursts := [index for index in run if burst[index]])
+    ]
 
 
 def _runs(hours: Sequence[Hour], indexes: list[int]) -> Iterator[list[int]]:

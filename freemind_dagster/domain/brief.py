@@ -65,6 +65,9 @@ class Incident(_Part):
     kind: Literal["incident"] = "incident"
     key: str
     text: str
+    title: str
+    subject: str | None
+    """What it is about, in a word or two, if it is no outage."""
     looks_like: str
     started_at: datetime
     ended_at: datetime
@@ -73,6 +76,7 @@ class Incident(_Part):
     panne_share: float
     terms: list[str]
     places: list[str]
+    place_authors: list[int]
     notice_id: str | None
 
 
@@ -118,7 +122,7 @@ class Evidence(_Part):
     missing_days: int
     previous_missing_days: int | None
     partial_days: int = 0
-    """Days that have tweets, but that the feed from X did not read from end to end."""
+    """Days that have tweets, but not all of them: the feed from X missed a part, or they are thin and beside a gap."""
     coverage_notes: list[str]
     items: list[Item]
     dropped: list[Dropped] = []

@@ -69,6 +69,7 @@ def moment(when: datetime, pattern: str = "dd/MM/y 'à' HH:mm") -> str:
 
 def hours(start: datetime, end: datetime) -> str:
     start, end = start.astimezone(DAY_ZONE), end.astimezone(DAY_ZONE)
+    onset = f"{start.hour}\u00a0h" + (f"\u00a0{start.minute:02}" if start.minute else "")
     if (end - timedelta(hours=1)).date() == start.date():
-        return f"le {short_day(start)} de {start.hour}\u00a0h à {end.hour or 24}\u00a0h"
-    return f"du {short_day(start)} à {start.hour}\u00a0h au {short_day(end)} à {end.hour}\u00a0h"
+        return f"le {short_day(start)} de {onset} à {end.hour or 24}\u00a0h"
+    return f"du {short_day(start)} à {onset} au {short_day(end)} à {end.hour}\u00a0h"

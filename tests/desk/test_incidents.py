@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freemind_dagster.desk import bursts, incidents, terms
+from freemind_dagster.desk import bursts, incidents
 from freemind_dagster.pipeline.distributed import cores
 from freemind_dagster.storage.queries import incidents as stored
 from freemind_dagster.storage.queries.coverage import Coverage, Gap
@@ -56,16 +56,6 @@ def test_episodes_are_apart_and_each_has_enough_customers(counts, min_authors):
     assert all(later[0] - earlier[1] > 3 for earlier, later in pairwise(found))
 
 
-def test_places_are_names_and_numbers_but_not_brands():
-    texts = [
-        "rien en seine-saint-denis",
-        "panne à Trifouilly (89)",
-        "rien sur Netflix ni à Saint Fargeau",
-        "dans le 89",
-    ]
-    assert terms.places(texts) == ["dép. 89", "Saint Fargeau", "Seine-Saint-Denis", "Trifouilly"]
-
-
 @pytest.mark.slow
 def test_an_incident_says_what_it_looks_like_and_only_distinct_customers_make_one(march_home):
     march_home.load(
@@ -113,7 +103,7 @@ def test_only_the_incidents_that_a_late_tweet_can_change_are_described_again(
 ):
     monkeypatch.setattr(stored, "TEXTS_READ", 8)
     monkeypatch.setattr(
-        stored, "texts", lambda db, spans, days, real=stored.texts: read.extend(spans) or real(db, spans, days)
+        stored, "posts", lambda db, spans, days, real=stored.posts: read.extend(spans) or real(db, spans, days)
     )
     read = []
     march_home.load(
@@ -122,22 +112,22 @@ def test_only_the_incidents_that_a_late_tweet_can_change_are_described_again(
     read.clear()
     march_home.load([late], labeller=crowds.labeller())
     assert len(read) == described_again
-    kept = march_home.rows("FROM incidents")
+    kept = march_home.rows("FROM incidents ORDER BY day")
     march_home.load(labeller=crowds.labeller(), relabel=True)
-    assert (len(kept), kept) == (2, march_home.rows("FROM incidents"))
+    assert (len(kept), kept) == (2, march_home.rows("FROM incidents ORDER BY day"))
 
 
 @pytest.mark.slow
 def test_incidents_described_on_other_cores_are_the_same(march_home, monkeypatch):
     march_home.load(crowds.burst("2024-03-12 14", 9, "trop chère", in_reply_to=11), labeller=crowds.labeller())
-    here, spread = march_home.rows("FROM incidents"), []
+    here, spread = march_home.rows("FROM incidents ORDER BY day"), []
     monkeypatch.setattr(incidents, "_WORTH_SPREADING", 1)
     monkeypatch.setattr(incidents, "_AT_A_TIME", 1)
     monkeypatch.setattr(cores, "spread", lambda *given, real=cores.spread: spread.append(given) or real(*given))
     march_home.alter("DELETE FROM incidents")
     march_home.load(labeller=crowds.labeller(), relabel=True)
     assert (len(spread), len(here)) == (1, 2)
-    assert march_home.rows("FROM incidents") == here
+    assert march_home.rows("FROM incidents ORDER BY day") == here
 
 
 @pytest.mark.slow
@@ -179,3 +169,24 @@ def test_a_webhook_that_is_down_fails_no_run_and_is_tried_again(march_home, caps
         assert march_home.changed_days() == ["2024-04-06"]
         march_home.load(labeller=crowds.labeller(), webhook_url=server.url)
     assert len(server.calls) == 1
+
+
+@pytest.mark.slow
+def test_only_an_incident_accounts_own_word_of_a_new_fault_opens_an_incident(march_home):
+    march_home.load(
+        [
+            tweet(30, "Une coupure de fibre touche Figeac (46).", "2024-03-05 09:20", "Free_1337"),
+            tweet(31, "Incident dans le Gard : le service est rétabli.", "2024-03-08 09:20", "Free_1337"),
+            tweet(32, "Maintenance programmée cette nuit à Lyon.", "2024-03-10 09:20", "Free_1337"),
+            tweet(33, "RT @Free_1337: Un incident touche Laon.", "2024-03-12 09:20", "Freebox"),
+            tweet(34, "Le match sans coupure, c'est chez nous !", "2024-03-14 09:20", "free"),
+            tweet(35, "Une panne dans le Lot, c'est officiel.", "2024-03-16 09:20", "plaisantin"),
+        ],
+        labeller=crowds.labeller(),
+    )
+    opened, burst = json.loads(march_home.cli("incidents", "--json").out)
+    assert (opened["incident_id"], opened["kind"], opened["tweet_ids"]) == ("2024-03-05T10", "outage", [])
+    assert (burst["title"], len(burst["tweet_ids"])) == ("Une panne probable touche Internet à Rennes.", 12)
+    (brief,) = march_home.rows("FROM daily_briefs WHERE day = '2024-03-05'")
+    assert brief["subject"].startswith("Une panne annoncée par l’opérateur touche Internet dans le Lot, le 05/03")
+    assert brief["dropped"] == 0

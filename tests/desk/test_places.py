@@ -21,6 +21,9 @@ def test_places_are_names_and_numbers_but_not_brands_handles_or_ordinary_words()
         "à Nice et dans la Somme": ["Nice", "Somme"],
         "Cher client, une somme de 35000 euros, nice, à Noël": [],
         "@paris_75 @lyon regarde https://exemple.test/rennes": [],
+        "Bonjour Ker-sur-Mer (29)": ["Ker-sur-Mer", "Finistère"],
+        "idem 93": ["Seine-Saint-Denis"],
+        "dans 10 jours": [],
         "coupé à Aix en Provence": ["Aix-en-Provence"],
     }
     assert dict(zip(expected, found(list(expected)), strict=True)) == expected

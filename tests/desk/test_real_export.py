@@ -36,6 +36,26 @@ def test_the_outages_are_found_and_the_day_of_replies_is_not_one(real_home):
     assert real_home.value("SELECT count(*) FROM incidents") <= 25
 
 
+def test_each_incident_has_its_own_cause_onset_and_title_and_the_released_ids_stay(real_home):
+    found = {row["incident_id"]: row for row in real_home.rows("FROM incidents")}
+    released = "07-19T19 07-28T22 07-29T09 07-30T09 08-06T17 09-03T01 09-18T01 09-20T10 10-02T20 10-03T22 10-16T01"
+    assert {f"2024-{id}" for id in (*released.split(), "10-22T15", "12-03T09")} <= set(found)
+    thread, local = found["2024-10-02T20"], found["2024-10-02T23"]
+    assert (thread["places"], local["kind"], local["places"][0]) == ([], "outage", "Strasbourg")
+    largest = found["2024-07-19T19"]
+    assert (f"{largest['started_at']:%H:%M}", largest["places"][0]) == ("19:15", "Hérault")
+    assert len(largest["places"]) >= 18
+    assert "fuite de données" in found["2024-10-22T15"]["title"]
+    assert "Haute-Savoie" in covering(real_home, 2025, 6, 8, 14)[0]["title"]
+    assert covering(real_home, 2024, 11, 25, 11, 50)[0]["found_by"] == "notice"
+
+
+def test_three_empty_days_are_a_gap_and_their_week_is_compared_on_the_others(real_home):
+    text = real_home.cli("brief", "2024-10-28", "--week").out
+    assert all(words in text for words in ("du 27 octobre 2024 au 29 octobre 2024", "jours couverts", "faible"))
+    assert "−69" not in text
+
+
 def test_the_tweet_about_self_harm_heads_its_day(real_home):
     first = json.loads(real_home.cli("triage", "2024-09-26", "--json").out)[0]
     assert (first["id"], first["flags"]) == ("1839283782519450530", ["self_harm"])

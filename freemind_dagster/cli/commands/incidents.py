@@ -1,11 +1,13 @@
 """`freemind incidents`"""
 
+import math
 from typing import Annotated
 
 import typer
 
 from freemind_dagster.cli.options import FirstDay, LastDay, with_settings
 from freemind_dagster.cli.output import print_json_list, print_table, say
+from freemind_dagster.desk import wording
 from freemind_dagster.domain.brief import Period
 from freemind_dagster.domain.days import Window
 from freemind_dagster.domain.tweet import DAY_ZONE
@@ -23,15 +25,15 @@ def incidents(
     last: LastDay = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a list of objects, with every column.")] = False,
 ) -> None:
-    """List the bursts of customer tweets, and what each looks like."""
+    """List the incidents: bursts of customer tweets, local outages and notices."""
     window = Window.between(first, last)
     with published_tables.published(Home(settings.home)) as db:
-        found, gaps = every(db), coverage.gaps(db, settings.gap_days)
+        found, gaps = every(db, with_tweets=as_json), coverage.gaps(db, settings.gap_days)
     found = [row for row in found if window.select(days_of(row))]
     if as_json:
         print_json_list(found)
     elif found:
-        print_table(("start", "hours", "looks like", "customers", "peak", "usual", "panne", "terms"), map(_line, found))
+        print_table(("start", "hours", "looks like", "customers", "peak", "usual", "panne", "title"), map(_line, found))
     else:
         print("No incident.")
     for gap in gaps:
@@ -42,8 +44,8 @@ def incidents(
 def _line(row: Row) -> tuple[object, ...]:
     return (
         f"{row['started_at'].astimezone(DAY_ZONE):%Y-%m-%d %H:%M}",
-        round((row["ended_at"] - row["started_at"]).total_seconds() / 3600),
+        math.ceil((row["ended_at"].timestamp() - row["started_at"].timestamp()) / 3600),
         *(row[name] for name in ("kind", "authors", "peak_authors", "expected_authors")),
         f"{row['panne_share']:.0%}",
-        ", ".join(row["terms"][:4]),
+        row["title"] or wording.title(row),
     )

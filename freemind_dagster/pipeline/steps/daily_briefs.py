@@ -4,7 +4,7 @@ import json
 from datetime import date
 
 from freemind_dagster.briefs.compose import add_prose, compose
-from freemind_dagster.briefs.extract import Surroundings
+from freemind_dagster.briefs.extract import Surroundings, history_days
 from freemind_dagster.desk import alerts
 from freemind_dagster.domain.brief import Brief, Period, digest
 from freemind_dagster.domain.days import Days
@@ -16,7 +16,12 @@ from freemind_dagster.storage.journal.brief_records import Record
 from freemind_dagster.storage.queries import incidents
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.steps import daily_briefs
-from freemind_dagster.storage.warehouse.tables import BRIEFS
+from freemind_dagster.storage.warehouse.tables import BRIEFS, INCIDENTS
+
+# What a brief shows of an incident.
+_SHOWN = [
+    name for name in INCIDENTS.names if name not in ("examples", "tweet_ids", "leads_hash") and "_text" not in name
+]
 
 
 def write_briefs(run: Run, days: Days) -> None:
@@ -33,9 +38,9 @@ def write_briefs(run: Run, days: Days) -> None:
 
 
 def _surroundings_hash(period: Period, around: Surroundings, record: Record) -> str:
-    found = [incident.model_dump(mode="json") for incident in around.incidents(period)]
-    usual = [around.usual(period)] if around.coverage.partial else []
-    return digest([around.history(period), around.notes(period), found, record.last_event, *usual])
+    found = [[row[name] for name in _SHOWN] for row in around.incident_rows(period)]
+    incomplete = [day for day in history_days(period) if day in around.coverage.partial or day in around.coverage.thin]
+    return digest([around.history(period), around.notes(period), found, record.last_event, incomplete])
 
 
 def _row(brief: Brief, hashes: dict[date, str]) -> Row:

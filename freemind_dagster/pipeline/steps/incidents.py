@@ -1,4 +1,4 @@
-"""`incidents`: the hours in which far more customers wrote than usually do."""
+"""`incidents`: bursts of customers' tweets, local outages, and notices."""
 
 from freemind_dagster.domain import flags
 from freemind_dagster.domain.days import Days
@@ -13,8 +13,8 @@ def find_incidents(run: Run, days: Days) -> None:
     """All are looked for, whichever days changed: a day is in the baseline of the next four weeks."""
     from freemind_dagster.desk.incidents import find
 
-    settings, notice = run.settings, flags.load(run.home.root)["notice"]
+    settings = run.settings
     with run.step(INCIDENTS.name, days) as db:
-        changed = set(changes.pending_days(db, INCIDENTS.name))
-        found = find(db, settings.gap_days, settings.incident_min_authors, notice, changed, cores.spread)
-        incidents.replace(db, found)
+        changed = changes.pending_days(db, INCIDENTS.name)
+        incidents.read_signs(db, changed, flags.load(run.home.root)["notice"])
+        incidents.replace(db, *find(db, settings.gap_days, settings.incident_min_authors, set(changed), cores.spread))

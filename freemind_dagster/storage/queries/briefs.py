@@ -11,6 +11,7 @@ from freemind_dagster.domain.flags import FLAGS
 from freemind_dagster.domain.labels import VALUES
 from freemind_dagster.storage.journal.brief_records import Record
 from freemind_dagster.storage.queries.customers import CUSTOMERS, GRAVE, URGENCY
+from freemind_dagster.storage.queries.incidents import MEMBERS
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
@@ -77,8 +78,8 @@ def imported_tweets(db: Db, days: Days) -> Iterator[Row]:
     """These days' customer tweets, by day, with times as seconds since 1970."""
     table = db.arrow(
         f"""SELECT t.* EXCLUDE (created_at, in_reply_to, author_kind), epoch(t.created_at) AS posted,
-                   hour(t.created_at) AS hour, replied
-            FROM {_IMPORTED} t
+                   hour(t.created_at) AS hour, replied, incident_id
+            FROM {_IMPORTED} t LEFT JOIN {MEMBERS} m ON m.id = t.id
             LEFT JOIN (SELECT in_reply_to, epoch(min(created_at)) AS replied FROM {_IMPORTED}
                        WHERE author_kind = 'operator' GROUP BY in_reply_to) r ON r.in_reply_to = t.id
             WHERE t.author_kind = 'customer' AND t.day {IN_DAYS} ORDER BY t.day""",

@@ -1,16 +1,22 @@
 """Where tweets are missing: no customer wrote for too long to be true, or the feed from X was not read."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from freemind_dagster.domain.feed import FEED, Lapse
 from freemind_dagster.domain.tweet import DAY_ZONE
 from freemind_dagster.storage.warehouse import feed
 from freemind_dagster.storage.warehouse.connection import Db
+
+_DAY, _BASELINE, _FEWEST_BASELINE_DAYS = timedelta(days=1), timedelta(days=28), 7
+# An ordinary day's rate strays from the usual one by about a third (1 / sqrt(10)), on top of chance.
+_SHAPE = 10
+_GAP_CHANCE, _THIN_CHANCE = 0.001, 0.01
 
 
 class Gap(NamedTuple):
@@ -28,16 +34,51 @@ def gaps(db: Db, gap_days: int) -> list[Gap]:
     return list(of(db, gap_days).gaps)
 
 
-def _gaps(db: Db, gap_days: int, unread: set[date]) -> list[Gap]:
-    """Each run of days with no customer tweet, if it has `gap_days` days or more, or one that the feed did not read."""
-    rows = db.rows(
-        """WITH days AS (SELECT day, bool_or(author_kind = 'customer') AS seen FROM tweets_enriched GROUP BY day),
-           edges AS (SELECT day FROM days WHERE seen UNION SELECT unnest([min(day) - 1, max(day) + 1]) FROM days)
-           SELECT lag(day) OVER (ORDER BY day) + 1 AS first, day - 1 AS last FROM edges
-           QUALIFY first <= last ORDER BY day"""
-    )
-    silences = (Gap(**row) for row in rows)
-    return [gap for gap in silences if gap.days >= gap_days or not unread.isdisjoint(_days(*gap))]
+def _gaps(counts: Mapping[date, int], gap_days: int, unread: set[date], certain: bool) -> tuple[list[Gap], set[date]]:
+    """Each run of days with no customer tweet that is long, unread by the feed, or too unlikely; and the thin days."""
+    first, last = min(counts), max(counts)
+    edges = [first.toordinal() - 1, *(day.toordinal() for day in counts if counts[day]), last.toordinal() + 1]
+    silences = [Gap(date.fromordinal(a + 1), date.fromordinal(b - 1)) for a, b in pairwise(edges) if b - a > 1]
+    found = {gap for gap in silences if gap.days >= gap_days or not unread.isdisjoint(_days(*gap))}
+    if certain:
+        return sorted(found), set()
+    missing = unread.union(*(_days(*gap) for gap in found))
+
+    def reference(gap: Gap) -> list[date]:
+        """The four weeks before; at the start of an export, or after a long gap, also those after."""
+        near = [day for day in _days(gap.first - _BASELINE, gap.first - _DAY) if day >= first and day not in missing]
+        if len(near) < _FEWEST_BASELINE_DAYS:
+            near += [day for day in _days(gap.last + _DAY, min(gap.last + _BASELINE, last)) if day not in missing]
+        return near if len(near) >= _FEWEST_BASELINE_DAYS / 2 else []
+
+    def usual(days: Iterable[date], quantile: float) -> int:
+        ranked = sorted(counts.get(day, 0) for day in days)
+        return ranked[int(len(ranked) * quantile)] if ranked else 0
+
+    for gap in [gap for gap in silences if gap not in found]:
+        near = reference(gap)
+        # An export's first and last days are seldom whole, and some accounts hear nothing on Sundays.
+        empty = sum(
+            day not in (first, last) and usual([d for d in near if d.weekday() == day.weekday()] or near, 0.5) > 0
+            for day in _days(*gap)
+        )
+        if _chance_of_at_most(0, usual(near, 0.25)) ** empty < _GAP_CHANCE:
+            found.add(gap)
+            missing.update(_days(*gap))
+    thin = set()
+    for gap in found:
+        ordinary = usual(reference(gap), 0.5)
+        for step, day in ((-_DAY, gap.first - _DAY), (_DAY, gap.last + _DAY)):
+            while 0 < counts.get(day, 0) < ordinary / 4 and _chance_of_at_most(counts[day], ordinary) < _THIN_CHANCE:
+                thin.add(day)
+                day += step
+    return sorted(found), thin - unread
+
+
+def _chance_of_at_most(count: int, usual: float) -> float:
+    """A negative binomial's lower tail. By hand, since every page loads this module and scipy is slow to import."""
+    odds = usual / (usual + _SHAPE)
+    return sum(accumulate(range(count), lambda p, k: p * odds * (k + _SHAPE) / (k + 1), initial=(1 - odds) ** _SHAPE))
 
 
 def file_spans(db: Db) -> list[tuple[date, date]]:
@@ -78,6 +119,11 @@ class Coverage:
     gaps: Sequence[Gap]
     partial: frozenset[date] = frozenset()
     """The days that have tweets, but that the feed did not read from end to end."""
+    thin: frozenset[date] = frozenset()
+    """The days beside a gap that have too few tweets to be whole."""
+
+    def is_whole(self, day: date) -> bool:
+        return self.covers(day) and day not in self.partial and day not in self.thin
 
     def gap_of(self, day: date) -> Gap | None:
         before = bisect_right(self.gaps, day, key=lambda gap: gap.first)
@@ -96,13 +142,16 @@ class Coverage:
         return [date.fromordinal(day) for start, end in zip(starts, ends, strict=True) for day in range(start, end)]
 
 
-def of(db: Db, gap_days: int) -> Coverage:
-    """With no tweet at all, it covers no day."""
-    (span,) = db.rows("SELECT min(day) AS first, max(day) AS last, min(created_at) AS since FROM tweets_enriched")
-    if not span["first"]:
+def of(db: Db, gap_days: int, *, certain: bool = False) -> Coverage:
+    """With no tweet at all, it covers no day. With `certain`, what is only unlikely counts as covered."""
+    rows = db.rows(
+        """SELECT day, count(*) FILTER (author_kind = 'customer') AS n, min(created_at) AS since
+           FROM tweets_enriched GROUP BY day ORDER BY day"""
+    )
+    if not rows:
         return Coverage(date.max, date.min, [])
-    lapses = feed.lapses(db)
-    unread = unfilled_days(lapses, file_spans(db), span["since"], span["last"]) if lapses else set()
-    found = _gaps(db, gap_days, unread)
+    first, last, lapses = rows[0]["day"], rows[-1]["day"], feed.lapses(db)
+    unread = unfilled_days(lapses, file_spans(db), rows[0]["since"], last) if lapses else set()
+    found, thin = _gaps({row["day"]: row["n"] for row in rows}, gap_days, unread, certain)
     partial = unread.difference(*(_days(*gap) for gap in found)) if unread else unread
-    return Coverage(span["first"], span["last"], found, frozenset(partial))
+    return Coverage(first, last, found, frozenset(partial), frozenset(thin))

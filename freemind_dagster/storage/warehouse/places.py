@@ -9,12 +9,11 @@ from freemind_dagster.storage.warehouse.schema import literal, literals
 _NOT_PROSE = r"https?://[^\s\\]+|@\w+|\\[nr]"
 _NUMBER = (
     r"(?i:\b(?:dans le|d[ée]partement|dept\.?) )(?:\d\d|97\d|2[AB])\b"
-    r"|\((?:\d\d|97\d)\)|\b\d{5}(?: ?[A-Z][A-Za-zà-ÿ]|\))"
+    r"|(?i:\b(?:dans|idem|pareil) )\d\d ?(?:[.!?]|$)|\((?:\d\d|97\d)\)|\b\d{5}(?: ?[A-Z][A-Za-zà-ÿ]|\))"
 )
-_AFTER_A_PREPOSITION = (
-    r"(?i:(?:^|[^a-zà-ÿ])(?:à|sur|vers|secteur|commune de|ville de|près de|côté de)) "
-    r"((?:(?:Sainte?|Ste?|La|Les?) )?[A-ZÉ][a-zà-ÿ][A-Za-zà-ÿ]{1,30}(?:-[A-Za-zÉà-ÿ]{1,30}){0,4})"
-)
+_NAME = r"((?:(?:Sainte?|Ste?|La|Les?) )?[A-ZÉ][a-zà-ÿ][A-Za-zà-ÿ]{1,30}(?:-[A-Za-zÉà-ÿ]{1,30}){0,4})"
+_AFTER_A_PREPOSITION = rf"(?i:(?:^|[^a-zà-ÿ])(?:à|sur|vers|secteur|commune de|ville de|près de|côté de)) {_NAME}"
+_BEFORE_A_NUMBER = rf"{_NAME} \((?:\d\d|\d{{5}})\)"
 _ACCENTS = str.maketrans({letters[0]: f"[{letters}]" for letters in ("aàâ", "cç", "eéèê", "iî", "oô")})
 
 
@@ -36,7 +35,8 @@ def _accented(names: Iterable[list[str]]) -> str:
 def named(text: str) -> str:
     """A list of the places in the SQL expression `text`: towns first, then departments, then regions.
 
-    A listed place is given by its usual name. Any other is a capitalised name after "à" or "sur".
+    A listed place is given by its usual name. Any other is a capitalised name after "à" or "sur", or
+    before a department's number.
     """
     known = gazetteer()
     keys, names = _keys(known.places), f"[{literals(place.name for place in known.places.values())}]"
@@ -51,8 +51,11 @@ def named(text: str) -> str:
         regexp_extract_all({folded}, {literal(listed)}), regexp_extract_all({prose}, {literal(ambiguous)}, 1),
         list_transform(regexp_extract_all({prose}, {literal(_NUMBER)}), lambda found: {number}))"""
     ranks = f"list_sort(list_distinct(list_transform({found}, lambda found: list_position({keys}, {_key('found')}))))"
-    others = f"""list_filter(regexp_extract_all({prose}, {literal(_AFTER_A_PREPOSITION)}, 1), lambda found:
-        NOT list_contains({keys} || {_keys(known.not_places)}, {_key("found")}))"""
+    unlisted = " || ".join(
+        f"regexp_extract_all({prose}, {literal(name)}, 1)" for name in (_AFTER_A_PREPOSITION, _BEFORE_A_NUMBER)
+    )
+    no_news = f"{keys} || {_keys(known.not_places)}"
+    others = f"list_filter({unlisted}, lambda found: NOT list_contains({no_news}, {_key('found')}))"
     every = f"list_concat({others}, list_transform({ranks}, lambda rank: {names}[rank]))"
     # "à Saint-Pierre" is no second place beside Saint-Pierre-des-Corps, and a number may repeat a name.
     distinct = f"""list_transform([{every}], lambda places: list_filter(places, lambda name, nth:

@@ -127,8 +127,11 @@ def test_two_people_each_have_a_name_their_own_ticks_and_their_own_undo(queue_ho
 
         tick(zoe, "ça ne va pas du tout")
         expect(row(zoe, "la box redémarre")).to_contain_text("Décidé entre-temps par Karim")
+        zoe.set_viewport_size({"width": 1280, "height": 400})
+        zoe.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, main.scrollHeight)")
+        expect(zoe.get_by_role("heading", name="Relire")).not_to_be_in_viewport()
         button(zoe, "Accepter 3 tweets").click()
-        zoe.get_by_text(f"Tweet {MILD_DOUBT} : Karim a décidé").wait_for()
+        expect(zoe.get_by_text(f"Tweet {MILD_DOUBT} : Karim a décidé")).to_be_in_viewport()
         karims = [(WARN, "Karim", "resiliation"), (MILD_DOUBT, "Karim", "resiliation")]
         assert recorded(queue_home) == [*karims, (DOUBT, "Zoé", "panne"), (UNTYPED, "Zoé", "autre")]
 

@@ -44,8 +44,8 @@
       undoWaits = false;
       buttonOf(UNDO)?.click();
     }
-    const place = document.querySelector(".fm-here");
-    if (place && place.reached !== place.className) {
+    for (const place of document.querySelectorAll(".fm-here")) {
+      if (place.reached === place.className) continue;
       place.reached = place.className;
       place.scrollIntoView({ block: "center" });
     }

@@ -1,5 +1,6 @@
 """Messages from a button's callback, which runs before the page is drawn."""
 
+import time
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import ParamSpec
@@ -7,7 +8,7 @@ from typing import ParamSpec
 import streamlit as st
 
 from freemind_dagster.dashboard import messages
-from freemind_dagster.dashboard.components import safe
+from freemind_dagster.dashboard.components import browser, safe
 from freemind_dagster.domain.errors import FreeMindError
 
 P = ParamSpec("P")
@@ -35,6 +36,7 @@ def show() -> None:
     # Always a container, so that what follows keeps its place and its state.
     with st.container():
         if error := st.session_state.pop("error", None):
+            browser.scroll_here(time.time())  # the button may be far below
             safe.notice("error", error)
     if confirmation := st.session_state.pop("confirmation", None):
         st.toast(confirmation, icon=":material/check:", duration=2)
@@ -42,6 +44,7 @@ def show() -> None:
 
 def conflict(lines: Sequence[str], keep: Callable[[], object], replace: Callable[[], object] | None) -> None:
     """Somebody else decided first. `keep` drops this person's decision, and `replace` saves it after all."""
+    browser.scroll_here(lines)
     safe.notice("warning", "\n".join(lines))
     with st.container(horizontal=True):
         st.button("Garder sa décision", key="keep_theirs", on_click=guarded(keep))

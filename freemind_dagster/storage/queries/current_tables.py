@@ -72,10 +72,12 @@ def unpublished_days(home: Home) -> list[date]:
         return []
     with published_tables.published(home) as db:
         _load_latest(db, home, after=0)
+        # A decision that was undone at once changes no label, but `reviews` lacks it, and its day would stay changed.
         days = db.column(
             """SELECT DISTINCT day FROM tweets_enriched e JOIN latest_reviews r USING (id)
-               WHERE (a2a_trace ->> '$.review.decided_at')::TIMESTAMPTZ
-                     IS DISTINCT FROM if(r.utile IS NULL, NULL, r.decided_at)"""
+               WHERE r.review_id > $copied OR (a2a_trace ->> '$.review.decided_at')::TIMESTAMPTZ
+                     IS DISTINCT FROM if(r.utile IS NULL, NULL, r.decided_at)""",
+            copied=journal_copies.last_copied(db),
         )
         days += copies.days_of(db, case_actions.since(home.journal, copies.last_copied(db)))
         return sorted({*days, *briefs.out_of_date(db, brief_records.records(home.journal))})

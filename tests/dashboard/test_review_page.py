@@ -81,6 +81,15 @@ def test_two_reviewers_are_handed_different_tweets(review):
     assert [on_screen(review(name)) for name in ("alice", "bob", "alice")] == [FAIL, WARN, FAIL]
 
 
+def test_a_tweet_that_an_undo_brings_back_is_not_handed_to_another_reviewer(review):
+    alice = review("alice")
+    click(alice, "Passer")
+    click(alice, "Accepter")
+    click(alice, "Annuler")
+    assert on_screen(alice) == WARN
+    assert [on_screen(review(name)) for name in ("bob", "carole")] == [FAIL, DOUBT]
+
+
 def test_a_conflict_is_shown_and_overwritten_only_on_request(review, queue_home):
     app = review("alice")
     decisions.decide(queue_home.home.journal, {FAIL: BILLING}, reviewer="bob", seen=0)

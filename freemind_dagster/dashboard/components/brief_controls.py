@@ -49,7 +49,8 @@ class Controls:
             if (wanted := st.session_state.get(key)) and (theirs := self.reading.record.decision):
                 lines = [
                     f"Conflit : {theirs.reviewer} a décidé avant vous, et rien n’a été changé.",
-                    f"{document.status(self.reading.brief).text} Vous vouliez {_WANTED[wanted]}.",
+                    document.status(self.reading.brief).text,
+                    f"Vous vouliez {_WANTED[wanted]}.",
                 ]
                 notices.conflict(lines, lambda: st.session_state.pop(key, None), lambda: self._save(wanted))
 

@@ -79,7 +79,9 @@ def _facts(found: Status) -> dict[str, str]:
     if run:
         outcome = "en cours" if found.running and not run.ended_at else _OUTCOMES.get(run.status, run.status)
         last_run = f"{french.moment(run.started_at)}, {outcome}, {french.counted(run.days, 'jour')}"
-    if days:
+    if len(days) == 1:
+        waiting = f"le {french.day(days[0])}"
+    elif days:
         waiting = f"{french.number(len(days))}, du {french.day(days[0])} au {french.day(days[-1])}"
     return {
         "Dernier traitement": last_run,

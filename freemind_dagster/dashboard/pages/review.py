@@ -123,6 +123,7 @@ def _one(queue: Queue) -> None:
     if case is None:
         _release()
         st.rerun()
+    claims.take(session.reviewer(), [case.id])  # it may have come from an undo or from the list
     case = editor.hold(case)
     browser.scroll_here(case.id)
     left, right = st.columns(2, gap="medium")

@@ -121,7 +121,9 @@ def _outcome(work: _Work, *, complete: bool) -> None:
             st.page_link(navigation.page("triage"), label="Voir les tweets à traiter")
             st.page_link(navigation.page("explore"), label="Explorer les tweets")
     if work.waiting or failed or left:
-        st.button("Lancer le traitement", key="resume", type="primary", on_click=_start)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            safe.notice("info", "Des tweets déjà déposés attendent la fin de leur traitement.")
+            st.button("Lancer le traitement", key="resume", on_click=_start)
     if run:
         warnings = sum(line.startswith("Warning:") for line in run.lines)
         with st.expander("Journal technique" + f" ({french.counted(warnings, 'avertissement')})" * bool(warnings)):

@@ -32,6 +32,7 @@ SIGNS = {
     "left": Sign(12, "a résilié"),
     "chasing": Sign(10, "relances ou rendez-vous sans suite"),
     "outage": Sign(8, "sans service"),
+    "violent_words": Sign(4, "mots violents, à lire", ("violence",)),
     "legal": Sign(6, "parle d’un recours", ("legal_step",)),
     "churn": Sign(4, "parle de partir", ("left",)),
     "problem": Sign(5, "problème signalé", ("outage",)),
@@ -42,7 +43,7 @@ PRESS_FRENCH = "compte de presse ou de suivi des pannes"
 NO_HARM_FRENCH = "aucun préjudice exprimé"
 # The word lists of flags.toml that only cases read.
 WORDED_SIGNS = ("hazard", "lifeline", "fraud", "legal_step", "livelihood", "debt", "left", "chasing", "outage")
-WORD_LISTS = (*WORDED_SIGNS, "money", "hyperbole", PRESS)
+WORD_LISTS = (*WORDED_SIGNS, "money", "hyperbole", "threat", PRESS)
 
 Scale = dict[int, int]
 """The points from each threshold on."""

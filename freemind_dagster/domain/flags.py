@@ -3,13 +3,13 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
-from freemind_dagster.domain import bundle
+from freemind_dagster.domain import bundle, cases
 from freemind_dagster.domain.errors import InputError
 
 Flag = Literal["self_harm", "violence", "legal", "vulnerable", "churn"]
@@ -24,16 +24,24 @@ FLAG_NAMES: dict[str, str] = {
 }
 
 SHIPPED = bundle.DATA / "flags.toml"
-_LISTS = (*FLAGS, "redirect", "help", "notice")
+_LISTS = (*FLAGS, "redirect", "help", "notice", *cases.WORD_LISTS)
 
 _ACCENT = re.compile("[\u0300-\u036f]")
 _ACCENTED = {"a": "àâä", "c": "ç", "e": "éèêë", "i": "îï", "o": "ôö", "u": "ùûü", "y": "ÿ"}
 _LETTERS = "a-z0-9ß-öø-ÿœ"  # RE2's \b and \w know no accent
-_LETTER, _BREAK = f"[{_LETTERS}]", f"[^{_LETTERS}]"
-_GAP = f"(?:{_LETTER}+{_BREAK}+){{0,4}}?"
-_SIGNS = {"*": f"{_LETTER}*", "(": "(?:", ")": ")?", "|": "|", "-": f"{_BREAK}*", "'": f"{_BREAK}*"}
 _ALTERNATIVE = r"(?:[^()*|]|\([^()*|]+\))+\*?"
 _WORD = re.compile(rf"{_ALTERNATIVE}(?:\|{_ALTERNATIVE})*")
+
+
+class _Spelling(NamedTuple):
+    letter: str
+    space: str
+    accented: Mapping[str, str]
+
+
+_AS_WRITTEN = _Spelling(f"[{_LETTERS}]", f"[^{_LETTERS}]", _ACCENTED)
+# For lists that quote nothing: the text has lost its accents and punctuation, and patterns compile much faster.
+_BARE = _Spelling("[a-z0-9]", " ", {})
 
 
 @dataclass(frozen=True)
@@ -68,34 +76,41 @@ def _compile(text: str) -> dict[str, WordList]:
         for key, entries in table.items():
             if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
                 raise ValueError(f"`{key}` of [{name}] must be a list of texts in quotes")
-        lists[name] = WordList(_pattern(table["words"]), _pattern(table.get("except", [])))
+        spelling = _BARE if name in cases.WORD_LISTS else _AS_WRITTEN
+        lists[name] = WordList(_pattern(table["words"], spelling), _pattern(table.get("except", []), spelling))
     return lists
 
 
-def _pattern(entries: Sequence[str]) -> str:
+def _pattern(entries: Sequence[str], spelling: _Spelling) -> str:
     """An empty list gives a pattern that matches nothing."""
     symbols = [
         entry.strip() for entry in entries if entry.strip() and all(ord(sign) > 0x2100 for sign in entry.strip())
     ]
-    phrases = "|".join(_phrase(entry) for entry in entries if entry.strip() not in symbols) or r"[^\s\S]"
+    phrases = "|".join(_phrase(entry, spelling) for entry in entries if entry.strip() not in symbols) or r"[^\s\S]"
     # The text is given spaces at both ends, and around each symbol.
-    return f"{_BREAK}({'|'.join([phrases, *symbols])}){_BREAK}"
+    return f"{spelling.space}({'|'.join([phrases, *symbols])}){spelling.space}"
 
 
-def _phrase(entry: str) -> str:
+def _phrase(entry: str, spelling: _Spelling) -> str:
     words = fold(entry).replace("…", "...").replace("...", " ... ").split()
     if not words or "..." in (words[0], words[-1]) or not all(map(_WORD.fullmatch, words)):
         raise ValueError(f"{entry!r} is not a word or a phrase")
     if any(not re.search(r"[^-'*]", re.sub(r"\(.*?\)", "", option)) for word in words for option in word.split("|")):
         raise ValueError(f"{entry!r} would match any text")
-    parts = (_GAP if word == "..." else f"(?:{''.join(map(_sign, word))}){_BREAK}+" for word in words)
-    return "".join(parts).removesuffix(f"{_BREAK}+")
+    spaces = f"{spelling.space}+"
+    gap = f"(?:{spelling.letter}+{spaces}){{0,4}}?"
+    parts = (gap if word == "..." else f"(?:{''.join(_sign(one, spelling) for one in word)}){spaces}" for word in words)
+    return "".join(parts).removesuffix(spaces)
 
 
-def _sign(sign: str) -> str:
-    if sign in _ACCENTED:
-        return f"[{sign}{_ACCENTED[sign]}]"
-    return _SIGNS.get(sign) or (sign if sign.isalnum() else f"\\x{{{ord(sign):x}}}")
+def _sign(sign: str, spelling: _Spelling) -> str:
+    if sign in spelling.accented:
+        return f"[{sign}{spelling.accented[sign]}]"
+    if sign.isalnum() or sign == "|":
+        return sign
+    if sign in "-'":
+        return f"{spelling.space}*"
+    return {"*": f"{spelling.letter}*", "(": "(?:", ")": ")?"}.get(sign) or f"\\x{{{ord(sign):x}}}"
 
 
 def fold(text: str) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from freemind_dagster.cli.editable import copy_to_edit
 from freemind_dagster.cli.options import AsJson, with_settings
 from freemind_dagster.cli.output import harmless, print_json_list, say
 from freemind_dagster.desk.triage import ENGLISH, reasons
@@ -33,7 +34,7 @@ def triage(
     if [day is not None, customer is not None, copy_flags].count(True) != 1:
         raise InputError("Give a day, such as `freemind triage 2024-07-19`, or else --customer or --copy-flags.")
     if copy_flags:
-        _copy_flags(home)
+        print(f"Edit {copy_to_edit(home, flags.SHIPPED)}. The next `freemind run` applies it to every day.")
         return
     tweets = _of_day(home, day, settings.gap_days) if day is not None else _of_customer(home, customer or "")
     shown = [tweet for tweet in tweets if not (unanswered and tweet["first_reply_at"])]
@@ -75,12 +76,3 @@ def _of_customer(home: Home, handle: str) -> list[Row]:
     if not tweets:
         say(f"No customer tweet by {handle}.")
     return tweets
-
-
-def _copy_flags(home: Home) -> None:
-    copy = home.root / flags.SHIPPED.name
-    if copy.exists():
-        raise InputError(f"{copy} exists already. Edit it, or delete it to start again from the built-in lists.")
-    home.create()
-    copy.write_bytes(flags.SHIPPED.read_bytes())
-    print(f"Edit {copy}. The next `freemind run` applies it to every day.")

@@ -3,10 +3,13 @@
 from datetime import date
 from typing import Literal
 
+from freemind_dagster.domain.cases import PRESS
 from freemind_dagster.domain.days import Window
-from freemind_dagster.domain.flags import DANGER_FLAGS
+from freemind_dagster.domain.flags import DANGER_FLAGS, WordList
 from freemind_dagster.domain.tweet import handle_key
 from freemind_dagster.storage.rows import Row
+from freemind_dagster.storage.warehouse import word_lists
+from freemind_dagster.storage.warehouse.cases.signs import NAMED_AS_PRESS
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 
@@ -72,14 +75,21 @@ def delays(db: Db, by: Literal["all", "type", "gravity", "week"], window: Window
     )
 
 
-def persistent(db: Db, window: Window, limit: int) -> list[Row]:
-    """The customers who wrote on the most days, if on more than one."""
+def persistent(db: Db, window: Window, limit: int, press: WordList | None = None) -> list[Row]:
+    """The customers who wrote on the most days, if on more than one. The press and outage trackers are none."""
     return db.rows(
-        f"""SELECT min(screen_name) AS screen_name, count(DISTINCT day) AS days, count(*) AS tweets,
-                   count(*) - count(delay) AS unanswered, max(day) AS last_day
-            FROM {CUSTOMERS} WHERE day BETWEEN $first AND $last GROUP BY author HAVING days > 1
+        f"""WITH returning_authors AS MATERIALIZED (
+                SELECT author, min(screen_name) AS screen_name, min(name) AS name, count(DISTINCT day) AS days,
+                       count(*) AS tweets, count(*) - count(delay) AS unanswered, max(day) AS last_day
+                FROM {CUSTOMERS} WHERE day BETWEEN $first AND $last GROUP BY author HAVING days > 1
+            ),
+            read AS (SELECT customer AS author, bool_and(list_contains(signs, '{PRESS}')) AS is_press
+                     FROM case_tweets GROUP BY author)
+            SELECT screen_name, days, tweets, unanswered, last_day FROM returning_authors LEFT JOIN read USING (author)
+            WHERE NOT coalesce(is_press, {NAMED_AS_PRESS if press else "false"})
             ORDER BY days DESC, tweets DESC, author LIMIT $limit""",
         first=window.first or date.min,
         last=window.last or date.max,
         limit=limit,
+        **word_lists.parameters({PRESS: press} if press else {}),
     )

@@ -12,13 +12,18 @@ SEARCHED = rf"""' ' || regexp_replace(
     '[\x{{2101}}-\x{{10ffff}}]', ' \0 ', 'g') || ' '"""
 
 
-def _without_exceptions(name: str) -> str:
-    return f"regexp_replace(searched, ${name}_exceptions, ' _ ', 'g')"
+def bare(text: str) -> str:
+    """A text that is in lower case and without accents, as the lists of cases want it: without punctuation."""
+    return rf"regexp_replace({text}, '[^a-z0-9œ \x{{2101}}-\x{{10ffff}}]+', ' ', 'g')"
 
 
-def has_words(name: str) -> str:
-    """Whether the column `searched` has an entry of this list."""
-    return f"regexp_matches({_without_exceptions(name)}, ${name}_words)"
+def _without_exceptions(name: str, text: str = "searched") -> str:
+    return f"regexp_replace({text}, ${name}_exceptions, ' _ ', 'g')"
+
+
+def has_words(name: str, text: str = "searched") -> str:
+    """Whether a text that is spelt as `SEARCHED` spells it has an entry of this list."""
+    return f"regexp_matches({_without_exceptions(name, text)}, ${name}_words)"
 
 
 def _words(name: str) -> str:

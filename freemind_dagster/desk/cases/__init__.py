@@ -1,0 +1,1 @@
+"""Cases: the queue, what people do to them, and draft replies."""

@@ -24,8 +24,9 @@ UPSTREAM: dict[str, tuple[str, ...]] = {
     "checked_labels": tuple(LABEL_STEP.values()),
     "tweets_enriched": ("checked_labels",),
     "incidents": ("tweets_enriched",),
+    "cases": ("tweets_enriched", "incidents"),
     "daily_briefs": ("tweets_enriched", "incidents"),
-    PUBLISHED: ("tweets_enriched", "daily_stats", "incidents", "daily_briefs"),
+    PUBLISHED: ("tweets_enriched", "daily_stats", "incidents", "cases", "daily_briefs"),
 }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from freemind_dagster.domain.days import Days
 from freemind_dagster.pipeline.run import Run
+from freemind_dagster.pipeline.steps.cases import group_cases
 from freemind_dagster.pipeline.steps.checked_labels import check_labels
 from freemind_dagster.pipeline.steps.daily_briefs import write_briefs
 from freemind_dagster.pipeline.steps.daily_stats import describe
@@ -24,6 +25,7 @@ AFTER_LABELS: tuple[Step, ...] = (
     check_labels,
     enrich,
     find_incidents,
+    group_cases,
     write_briefs,
     lambda run, _: publish(run),
 )

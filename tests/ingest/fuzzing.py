@@ -8,7 +8,8 @@ from collections import Counter
 from datetime import datetime
 
 from freemind_dagster.domain.errors import InputError
-from tests.ingest.forms import EXPECTED, FIXTURES, as_csv, as_xlsx, cells, read_file, sample, zipped
+from freemind_dagster.ingest import limits
+from tests.ingest.forms import COLLECTED, EXPECTED, FIXTURES, as_csv, as_xlsx, cells, read_file, sample, zipped
 
 _TOKENS = (
     *[
@@ -105,7 +106,7 @@ def fuzz(path, seeds):
     dated = sample(id=int, created_at=[datetime.fromisoformat("2024-03-04 08:05")] * 5)
     with zipfile.ZipFile(io.BytesIO(as_xlsx(cells(dated)))) as book:
         parts = {name: book.read(name) for name in book.namelist() if not name.startswith(("docProps", "xl/theme"))}
-    files = [file.read_bytes() for file in sorted(FIXTURES.iterdir())]
+    files = [file.read_bytes() for file in sorted((*FIXTURES.iterdir(), *COLLECTED.iterdir()))]
     files += [as_csv(EXPECTED, delimiter="\t").encode("utf-16"), zipped(parts), zipped(parts)]
     outcomes = Counter()
     for seed in seeds:
@@ -120,7 +121,7 @@ def fuzz(path, seeds):
             result = read_file(path)
             for model in (*result.tweets, *result.rejected, result.report):
                 model.model_dump_json()
-            assert all(tweet.id.isascii() and tweet.id.isdigit() for tweet in result.tweets)
+            assert all(0 < len(tweet.id) <= limits.ID_CHARACTERS for tweet in result.tweets)
             outcomes["some rows rejected" if result.rejected else "read"] += 1
         except InputError as error:
             assert str(error).isprintable(), f"seed {seed}"  # noqa: PT017

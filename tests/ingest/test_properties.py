@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from freemind_dagster.domain.tweet import Tweet
+from freemind_dagster.domain.tweet import REPAIRED, Tweet
 from tests.ingest.forms import as_csv, as_jsonl, cells, id_at, read_file, text_row, xlsx_parts, zipped
 from tests.ingest.fuzzing import fuzz
 
@@ -87,6 +87,8 @@ def test_random_tweets_in_a_random_form_read_back_the_same(tmp_path_factory, dat
     path = tmp_path_factory.getbasetemp() / "round-trip"
     path.write_bytes(content)
     result = read_file(path)
+    for found in result.tweets:
+        found.extra.pop(REPAIRED, None)
     assert (result.tweets, result.rejected) == (expected, [])
 
 

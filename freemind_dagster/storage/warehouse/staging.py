@@ -8,7 +8,7 @@ from freemind_dagster.domain.tweet import DAY_ZONE, RejectedRow, Tweet
 from freemind_dagster.storage import files, parsed_rows
 from freemind_dagster.storage.journal.imports import Import
 from freemind_dagster.storage.rows import Row
-from freemind_dagster.storage.warehouse import changes, meta, wide_rows
+from freemind_dagster.storage.warehouse import changes, declared, meta, wide_rows
 from freemind_dagster.storage.warehouse.changes import KNOWN_TWEETS
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.steps import tweet_context
@@ -98,7 +98,7 @@ def drop_users_tables(db: Db) -> None:
                  FROM duckdb_views() WHERE NOT internal)
            WHERE database_name = current_database() AND NOT (schema_name = 'main' AND list_contains($ours, name))
            ORDER BY oid DESC""",
-        ours=list(TABLES),
+        ours=list(declared.tables(db)),
     )
     for one in made:
         quoted = ".".join('"' + one[part].replace('"', '""') + '"' for part in ("database_name", "schema_name", "name"))
@@ -108,5 +108,5 @@ def drop_users_tables(db: Db) -> None:
 
 
 def drop_orphan_labels(db: Db) -> None:
-    for table in LABEL_TABLES.values():
+    for table in declared.label_tables(db):
         db.execute(f"DELETE FROM {table.name} WHERE (id, day) NOT IN (SELECT (id, day) FROM {KNOWN_TWEETS})")

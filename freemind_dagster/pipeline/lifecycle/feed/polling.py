@@ -220,7 +220,7 @@ class _Poll:
             for *earlier, latest in (post.versions for post in edited):
                 decided = [review for one in earlier if one in outdated for review in ledger.history(one)]
                 for review in () if ledger.history(latest) else decided:
-                    ledger.add(latest, review.labels, review.reviewer, review.source, review.note)
+                    ledger.add(latest, review.labels, review.reviewer, review.source, review.note, review.declared)
         self._want(post.versions[-1] for post in edited if post.id != post.versions[-1])
         self._erase(outdated)
 

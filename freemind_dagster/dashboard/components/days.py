@@ -1,16 +1,23 @@
 """Choosing a day, and drawing days with the export's gaps."""
 
 from collections.abc import Callable, Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import streamlit as st
 
 from freemind_dagster.dashboard import navigation
+from freemind_dagster.domain.tweet import DAY_ZONE
 from freemind_dagster.storage.queries.coverage import Coverage
 
 _DAYS_SHOWN = 365
 _GAP_COLOUR = "rgba(128, 132, 149, 0.14)"
+
+
+def latest(days: Sequence[date], coverage: Coverage) -> date:
+    """The last of these days that has come: one tweet dated in the future must not move "now"."""
+    today = datetime.now(DAY_ZONE).date()
+    return max((day for day in days if day <= today), default=coverage.last)
 
 
 def chosen(days: Sequence[date], coverage: Coverage) -> date:
@@ -18,7 +25,7 @@ def chosen(days: Sequence[date], coverage: Coverage) -> date:
     try:
         return min(max(date.fromisoformat(st.query_params["day"]), coverage.first), coverage.last)
     except (KeyError, ValueError):
-        return days[-1] if days else coverage.last
+        return latest(days, coverage)
 
 
 def picker(day: date, days: Sequence[date], coverage: Coverage, step: int = 1) -> None:

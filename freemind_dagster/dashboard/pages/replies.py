@@ -61,7 +61,8 @@ def _history(handle: str) -> None:
 def _overview(last_days: int) -> None:
     with session.read() as db:
         covered = coverage.of(db, session.settings().gap_days)
-        window = Window(covered.last - timedelta(days=last_days - 1) if last_days else None)
+        last = days.latest(covered.covered_days(), covered)
+        window = Window(last - timedelta(days=last_days - 1) if last_days else None)
         overall, by_gravity, by_type = (customers.delays(db, by, window) for by in ("all", "gravity", "type"))
         weeks, persistent = customers.delays(db, "week", Window()), customers.persistent(db, window, _PERSISTENT)
     if not overall:

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from freemind_dagster.backends import x_api
 from freemind_dagster.dashboard import messages
-from freemind_dagster.pipeline.lifecycle import importing, inbox, recovery
+from freemind_dagster.pipeline.lifecycle import importing, inbox
 from freemind_dagster.pipeline.lifecycle.feed import status as feed_status
 from freemind_dagster.pipeline.lifecycle.feed.status import FeedStatus, Gap
 from freemind_dagster.pipeline.lifecycle.status import Status
@@ -46,7 +46,6 @@ def test_the_bar_has_the_facts_and_problems_of_the_command(queue_home, monkeypat
         Status(last_run_failed=True),
         Status(waiting_days=[None]),
         Status(inbox_unwatched=True),
-        Status(unfinished=recovery._REBUILD_UNFINISHED),
     ],
 )
 def test_each_problem_has_its_french_words(status):

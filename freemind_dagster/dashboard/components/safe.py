@@ -74,4 +74,5 @@ def table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
 
 def _cell(value: object) -> Html:
     """Only a long text, which may hold a link, is broken in mid-word."""
-    return tag("td", value, classes="fm-long" if len(str(value)) > _LONG_CELL else "")
+    is_long = not isinstance(value, Html) and len(str(value)) > _LONG_CELL
+    return tag("td", value, classes="fm-long" if is_long else "")

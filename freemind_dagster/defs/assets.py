@@ -17,6 +17,7 @@ from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM, Flow, with_labels
 from freemind_dagster.domain.labels import FIRST_LABELS
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.pipeline.run import Run
+from freemind_dagster.pipeline.steps.cases import group_cases
 from freemind_dagster.pipeline.steps.checked_labels import check_labels
 from freemind_dagster.pipeline.steps.daily_briefs import write_briefs
 from freemind_dagster.pipeline.steps.daily_stats import describe
@@ -161,5 +162,6 @@ DAILY_ASSETS = [
     _daily_asset(tables.LABEL_TABLES["score_gravite"], "agents", score_gravity, metadata.labelling),
     _daily_asset(tables.CHECKED, "agents", check_labels),
     _daily_asset(tables.INCIDENTS, "results", find_incidents),
+    _daily_asset(tables.CASES, "results", group_cases, lambda run: {"regrouped": run.tally["case_customers"]}),
     _daily_asset(tables.BRIEFS, "results", write_briefs, lambda run: {"rewritten": run.tally["briefs"]}),
 ]

@@ -9,8 +9,9 @@ from freemind_dagster.domain import flags
 from freemind_dagster.domain.brief import digest
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
-from freemind_dagster.storage.journal import brief_records, imports, reviews, runs
+from freemind_dagster.storage.journal import brief_records, case_actions, imports, reviews, runs
 from freemind_dagster.storage.warehouse import changes, journal_copies, meta, publishing
+from freemind_dagster.storage.warehouse.cases import copies
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def note_changes(home: Home, settings: Settings) -> None:
         reshaped = meta.read(db, "settings") != shape
         decisions = reviews.since(home.journal, journal_copies.last_copied(db))
         days, last_event = brief_records.days_touched(home.journal, int(meta.read(db, "last_brief_event") or 0))
+        days |= set(copies.days_of(db, case_actions.since(home.journal, copies.last_copied(db))))
     if settings.webhook_url:
         days |= {incident["day"] for incident in alerts.due(home)}
     if not reshaped and not decisions and not days:
@@ -80,5 +82,6 @@ def _shape(home: Home, settings: Settings) -> str:
             settings.incident_min_authors,
             settings.brief_prose,
             digest(flags.load(home.root)),
+            {"case_days": settings.case_days, "case_lapse_days": settings.case_lapse_days},
         ]
     )

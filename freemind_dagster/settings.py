@@ -22,7 +22,7 @@ PREFIX = "FREEMIND_"
 DEFAULT_HOME = Path("freemind-home")
 SETTINGS_FILE = "freemind.toml"
 # Variables only: a flag shows in the list of processes, and a file gets copied.
-SECRETS = ("api_key", "dashboard_password", "x_bearer_token")
+SECRETS = ("api_key", "dashboard_password", "x_bearer_token", "notify_urls")
 
 _AZURE_QUERY = r"(api-version=[\w.-]+)?"
 
@@ -96,6 +96,10 @@ class Settings(BaseSettings):
     gap_days: int = Field(7, ge=1, description="This many days with no customer tweet are a gap in the export.")
     incident_min_authors: int = Field(5, ge=2, description="The fewest customers in an hour that can be a burst.")
     webhook_url: str | None = Field(None, description="An address to call, once, for each new incident.")
+    notify_urls: SecretStr | None = Field(
+        None, exclude=True, repr=False, description="Where alerts go: Apprise addresses, with spaces or commas."
+    )
+    dashboard_url: str = Field("http://127.0.0.1:8501", description="The dashboard's address, for an alert's link.")
     brief_prose: bool = Field(False, description="Have the LLM write a brief's prose, which is then validated.")
 
     dashboard_password: SecretStr | None = Field(
@@ -153,7 +157,7 @@ class Settings(BaseSettings):
             raise ValueError(f"{value!r} is not a time zone; use a name such as Europe/Paris or UTC") from None
         return value
 
-    @field_validator("base_url", mode="before")
+    @field_validator("base_url", "notify_urls", mode="before")
     @classmethod
     def _list_of_urls(cls, value: Any) -> Any:
         if isinstance(value, str) and value.lstrip().startswith("["):
@@ -190,6 +194,23 @@ class Settings(BaseSettings):
         if value and not re.fullmatch(r"([a-z]+://)?[^\s/@]+:\d{1,5}/?", value):
             raise ValueError("give a scheduler's address and port, such as tcp://127.0.0.1:8786")
         return value.rstrip("/") if value else None
+
+    @field_validator("notify_urls")
+    @classmethod
+    def _apprise_addresses(cls, value: SecretStr | None) -> SecretStr | None:
+        if not value or not value.get_secret_value().strip():
+            return None
+        if not all(re.match(r"\w+://", url) for url in split_urls(value.get_secret_value())):
+            raise ValueError("give addresses such as slack://TOKEN_A/TOKEN_B/TOKEN_C, with spaces or commas")
+        return value
+
+    @field_validator("dashboard_url")
+    @classmethod
+    def _root_of_the_dashboard(cls, value: str) -> str:
+        parts = urlsplit(value)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.password or parts.query:
+            raise ValueError("give an address such as https://freemind.example.org, with no password")
+        return value.rstrip("/")
 
     @field_validator("webhook_url")
     @classmethod

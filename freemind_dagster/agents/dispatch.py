@@ -39,9 +39,20 @@ class _Tweet:
 
 
 class Dispatcher:
-    """Serves one stream of questions, then closes the asker's server."""
+    """Serves one stream of questions, then closes the asker's server.
 
-    def __init__(self, team: Plan, asker: Asker, labels: Sequence[Label], stand_in: StandIn | None = None) -> None:
+    One that works ahead of the steps stops when `ahead_until` is set, and leaves it to them to count cache hits.
+    """
+
+    def __init__(
+        self,
+        team: Plan,
+        asker: Asker,
+        labels: Sequence[Label],
+        stand_in: StandIn | None = None,
+        ahead_until: threading.Event | None = None,
+    ) -> None:
+        self._ahead_until = ahead_until
         self._team, self._asker, self._labels, self._stand_in = team, asker, labels, stand_in
         self._threads: list[threading.Thread] = []
         self._finished: SimpleQueue[_Tweet | Exception] = SimpleQueue()
@@ -80,7 +91,7 @@ class Dispatcher:
 
     def _stream(self, questions: Iterator[Question]) -> Iterator[_Tweet]:
         pending = 0
-        while True:
+        while not (self._ahead_until and self._ahead_until.is_set()):
             concurrency = self._asker.server.concurrency  # a cluster's changes with its workers
             for question in islice(questions, max(read_ahead(concurrency) - pending, 0)):
                 pending += 1
@@ -150,7 +161,7 @@ class Dispatcher:
             if outcome.fresh:
                 tweet.fresh.extend(outcome.answers.values())
             for twin, its_task in [(tweet, task), *self._twins.pop(key)]:
-                if its_task.counted and twin.question.id != outcome.payer and not crash:
+                if its_task.counted and twin.question.id != outcome.payer and not crash and not self._ahead_until:
                     self._asker.server.usage.spared()
                 self._close_task(twin, outcome, crash)
 

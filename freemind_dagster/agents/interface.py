@@ -1,6 +1,7 @@
 """The one interface behind which the built-in classifiers and the LLM agents label tweets."""
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
 from freemind_dagster.domain.answers import Answer, Question
@@ -39,6 +40,14 @@ class Labeller(Protocol):
 
     def usage(self) -> Mapping[str, float | None]:
         """What the run has cost so far: requests, cache hits, tokens, latency. Empty when it is free."""
+
+
+@runtime_checkable
+class AsksAhead(Protocol):
+    """A labeller whose answers are kept as they come, so that the steps can take them later at no cost."""
+
+    def ask_ahead(self, questions: Iterable[Question], stop: threading.Event) -> Iterator[Question]:
+        """Each question, once its five answers are kept. It may run beside `answer`, in another thread."""
 
 
 @runtime_checkable

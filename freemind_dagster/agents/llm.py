@@ -1,5 +1,6 @@
 """The five agents on the user's own model server."""
 
+import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,7 +18,7 @@ from freemind_dagster.backends.usage import Usage
 from freemind_dagster.classifier.examples import Example
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.declarations import Declaration
-from freemind_dagster.domain.labels import Label
+from freemind_dagster.domain.labels import FIRST_LABELS, Label
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.journal.answers import open_answers
 from freemind_dagster.storage.journal.database import Journal
@@ -61,8 +62,15 @@ class LlmLabeller:
         self, questions: Iterable[Question], labels: Sequence[Label], stand_in: StandIn | None = None
     ) -> Generator[Answered, None, None]:
         with self.memory() as memory:
-            asker = Asker(self._connect(self.endpoint, self._usage), memory, self._answer_tokens, self.with_examples)
-            yield from Dispatcher(self.team, asker, labels, stand_in).run(questions)
+            yield from Dispatcher(self.team, self._asker(memory), labels, stand_in).run(questions)
+
+    def ask_ahead(self, questions: Iterable[Question], stop: threading.Event) -> Iterator[Question]:
+        with self.memory() as memory:
+            dispatcher = Dispatcher(self.team, self._asker(memory), FIRST_LABELS, ahead_until=stop)
+            yield from (question for question, _ in dispatcher.run(questions))
+
+    def _asker(self, memory: Memory) -> Asker:
+        return Asker(self._connect(self.endpoint, self._usage), memory, self._answer_tokens, self.with_examples)
 
     def answer_declared(
         self, questions: Iterable[Question], labels: Sequence[Declaration]

@@ -21,6 +21,7 @@ class DagsterEngine(Engine):
         """If `quick`, and the user has no assets of their own, the steps are called directly. Dagster is told later."""
         super().__init__()
         self._settings, self._directly = settings, quick and not settings.definitions
+        self.in_parts = not quick
 
     @cached_property
     def _defs(self) -> "dg.Definitions":

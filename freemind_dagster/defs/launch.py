@@ -39,7 +39,7 @@ def launch(instance: dg.DagsterInstance, job_named: Callable[[str], dg.JobDefini
             instance=instance,
             resources={"run": run},
             tags=tags,
-            run_id=run.dagster_run_id,
+            run_id=run.early_id or run.dagster_run_id,
             raise_on_error=False,
         )
     failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
@@ -69,7 +69,8 @@ def _warning(check: dg.AssetCheckEvaluation) -> str:
 def _cause(run: Run, result: dg.ExecuteInProcessResult, blocking: list[dg.AssetCheckEvaluation]) -> BaseException:
     if run.failure:
         return run.failure
-    outcome = "The tables were published, but" if run.published else "Nothing was published, because"
+    unpublished = "The last days were not published" if run.earlier_parts else "Nothing was published"
+    outcome = "The tables were published, but" if run.published else f"{unpublished}, because"
     if blocking:
         ours = any(check.asset_check_key in _OUR_CHECKS for check in blocking)
         names = ", ".join(map(_name, blocking))
@@ -90,5 +91,5 @@ def _cause(run: Run, result: dg.ExecuteInProcessResult, blocking: list[dg.AssetC
         return disk_error(run.home.dagster, reason)
     return FreeMindError(
         f"{outcome} {f'the step {step}' if step else 'the run'} failed: {reason}\n"
-        f"`freemind ui` has the details, under run {run.dagster_run_id}."
+        f"`freemind ui` has the details, under run {result.run_id}."
     )

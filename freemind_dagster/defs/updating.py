@@ -20,12 +20,14 @@ IMPORT, UPDATE = "import_inbox", "update"
 class _Launcher(Engine):
     """Launches a run of its own, in this process, on the changed days alone."""
 
+    in_parts = True
+
     def __init__(self, context: dg.OpExecutionContext, ours: dg.Definitions) -> None:
         super().__init__(steps=())
         self._context, self._ours = context, ours
 
     def materialise(self, run: Run, known: Days, days: Days) -> None:
-        self._context.log.info(f"Launching run {run.dagster_run_id}")
+        self._context.log.info(f"Launching run {run.early_id or run.dagster_run_id}")
         launch(self._context.instance, self._job_named, run, days)
 
     def _job_named(self, name: str) -> dg.JobDefinition:

@@ -46,6 +46,9 @@ class Run:
     in_dagster: bool = False
     published: bool = False
     failure: Exception | None = None
+    early_id: str | None = None
+    """Dagster's id for the part being materialised, if it is not the last."""
+    earlier_parts: Counter[str] = field(default_factory=Counter)
 
     @cached_property
     def run_id(self) -> str:
@@ -78,11 +81,23 @@ class Run:
         days = self.window.select(offered)
         return [day for day in days if day in self._changed_days] if self.only_changed else days
 
+    def count(self, what: str, number: int) -> None:
+        """The same days and tweets go through several steps, and count once."""
+        self.tally[what] = max(self.tally[what], self.earlier_parts[what] + number)
+
+    @contextmanager
+    def early_part(self) -> Iterator[None]:
+        self.early_id = str(uuid.uuid4())
+        yield
+        # Operator replies are labelled for all the parts at once, before the first.
+        self.earlier_parts = Counter({what: self.tally[what] for what in ("days", "labelled")})
+        self.early_id, self.published = None, False
+
     @contextmanager
     def step(self, name: str, days: Days) -> Iterator[Db]:
         """A step's rows and the note that it is done are one transaction."""
         self.say(f"{name}: {counted(len(days), 'day')}")
-        self.tally["days"] = max(self.tally["days"], len(days))
+        self.count("days", len(days))
         with self.home.warehouse.write() as db:
             changes.step_started(db, name, days)
             yield db

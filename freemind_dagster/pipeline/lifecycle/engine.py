@@ -10,6 +10,9 @@ from freemind_dagster.storage.home import Home
 class Engine:
     """Calls the steps one after the other, with no asset check. Publishing still rechecks every invariant."""
 
+    in_parts = False
+    """Whether a long run with an LLM may be handed to it a few days at a time."""
+
     def __init__(self, steps: tuple[Step, ...] = STEPS) -> None:
         self._steps = steps
 

@@ -1,7 +1,7 @@
 """The stages that every run goes through, whoever starts it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from freemind_dagster.agents.choice import choose_labeller
@@ -10,7 +10,7 @@ from freemind_dagster.domain.progress import Say
 from freemind_dagster.domain.results import Summary
 from freemind_dagster.exports import tracking
 from freemind_dagster.pipeline.distributed import connecting
-from freemind_dagster.pipeline.lifecycle import changed_days, forgetting, importing, inbox, recovery
+from freemind_dagster.pipeline.lifecycle import changed_days, forgetting, importing, inbox, parts, recovery
 from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.lifecycle.summary import summarise
 from freemind_dagster.pipeline.run import Run
@@ -72,6 +72,7 @@ def materialise(run: Run, engine: Engine, imported: Sequence[Import] = ()) -> Su
     backlog = changed_days.backlog(run.home)
     days = run.window.select(backlog.changed_days)
     if days or backlog.unpublished:
-        with materialising(run):
-            engine.materialise(run, backlog.known_days, days)
+        with materialising(run), closing(parts.of(run, days, engine)) as in_parts:
+            for part in in_parts:
+                engine.materialise(run, backlog.known_days, part)
     return summarise(run, imported)

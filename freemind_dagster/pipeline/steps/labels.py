@@ -30,19 +30,9 @@ def label_tweets(run: Run, days: Days, labels: Sequence[Label]) -> None:
     """Fill the tables of `labels`: some of A1 to A4, or A5 alone."""
     agents = ", ".join(AGENT[label] for label in labels)
     questions = run.home.scratch / "questions.parquet"
-    with run.home.warehouse.write() as db:
-        for label in labels:
-            changes.step_started(db, LABEL_STEP[label], days)
-            _count(
-                run,
-                "labelled_by_rule",
-                stored.label_operator_replies(db, label, days, run.settings.accounts, run.run_id),
-            )
-            _restore_paid(run, db, label, days)
-        early = built_in_labels.store_early_scores(run, db) if "score_gravite" in labels else 0
-        groups = stored.export_questions(
-            db, questions, labels, days, run.labeller.name, run.relabel, reads_refs=run.labeller.costly
-        )
+    if run.failure:
+        raise run.failure
+    early, groups = export_questions(run, questions, days, labels)
     total = sum(groups.values())
     run.say(f"{agents}: {counted(early + total, 'tweet')} to label with {run.labeller.model}")
     if FIRST_LABELS in groups and isinstance(run.labeller, Sampling):
@@ -55,7 +45,7 @@ def label_tweets(run: Run, days: Days, labels: Sequence[Label]) -> None:
             built_in_labels.label(run, run.labeller.saved, questions, needs, groups[needs], progress)
         else:
             _ask(run, questions, needs, progress)
-    _count(run, "labelled", early + total)
+    run.count("labelled", early + total)
     with run.home.warehouse.write() as db:
         for label in labels:
             changes.step_done(db, LABEL_STEP[label], days)
@@ -69,9 +59,23 @@ def score_gravity(run: Run, days: Days) -> None:
     label_tweets(run, days, ["score_gravite"])
 
 
-def _count(run: Run, what: str, tweets: int) -> None:
-    """The same tweets go through several agents, and count once."""
-    run.tally[what] = max(run.tally[what], tweets)
+def export_questions(
+    run: Run, file: Path, days: Days, labels: Sequence[Label]
+) -> tuple[int, dict[tuple[Label, ...], int]]:
+    """Store the labels that take no asking, and write the tweets that still need some to `file`.
+
+    Returns how many scores came with A1 to A4, and how many tweets have each list of needs.
+    """
+    with run.home.warehouse.write() as db:
+        for label in labels:
+            changes.step_started(db, LABEL_STEP[label], days)
+            by_rule = stored.label_operator_replies(db, label, days, run.settings.accounts, run.run_id)
+            run.count("labelled_by_rule", by_rule)
+            _restore_paid(run, db, label, days)
+        early = built_in_labels.store_early_scores(run, db) if "score_gravite" in labels else 0
+        return early, stored.export_questions(
+            db, file, labels, days, run.labeller.name, run.relabel, reads_refs=run.labeller.costly
+        )
 
 
 def _restore_paid(run: Run, db: Db, label: Label, days: Days) -> None:

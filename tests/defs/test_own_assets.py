@@ -101,7 +101,7 @@ def test_settings_given_to_build_defs_serve_its_schedule_and_its_runs(home):
     defs = build_defs(home=home.root, context_chars=5)
     with open_instance(home.home) as instance:
         (request,) = tick(instance, defs).run_requests
-        defs.resolve_job_def("freemind_pipeline").execute_in_process(instance=instance, tags=request.tags)
+        defs.resolve_job_def("update").execute_in_process(instance=instance, tags=request.tags)
     assert home.tweets()["102"]["ctx_before"] == "@free"
 
 

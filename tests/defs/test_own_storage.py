@@ -2,8 +2,10 @@
 
 import re
 
+import dagster as dg
 import pytest
-import sqlalchemy
+
+from freemind_dagster.defs.instance import open_instanceimport sqlalchemy
 
 from tests.support.exports import THREAD, tweet
 from tests.support.paths import REPOSITORY
@@ -39,8 +41,11 @@ def test_runs_are_stored_in_postgresql_and_forgetting_reaches_it_even_after_an_o
     quoting = f"event_logs WHERE event LIKE '%{SECRET}%'"
     home.cli("run", home.export([*THREAD, tweet(1, SECRET, by="discrete")]))
     assert count(postgres, "runs WHERE status = 'SUCCESS'") == 1
-    assert count(postgres, quoting) > 0
+    assert count(postgres, quoting) == 0
     assert count(postgres, "pg_stat_database WHERE sessions > (SELECT count(*) FROM event_logs)") == 0
+    with open_instance(home.home) as instance:  # as one of the user's assets might
+        instance.report_runless_asset_event(dg.AssetObservation("theirs", metadata={"worst": SECRET}))
+    assert count(postgres, quoting) > 0
 
     postgres.stop()
     error = home.cli("forget", "--author", "discrete", "--yes", code=1).err

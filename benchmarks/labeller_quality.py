@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from freemind_dagster.agents.local_batches import label_batch
+from freemind_dagster.agents.local_batches import Weights, label_batch
 from freemind_dagster.classifier.evaluation import Evaluation, evaluate, score
 from freemind_dagster.classifier.model import Prediction
 from freemind_dagster.classifier.store import ModelStore
@@ -33,7 +33,7 @@ def speed(weights: bytes, questions: list[Question]) -> None:
     texts = [question.full_text for question in questions]
     batch = pa.record_batch({"full_text": texts, "ctx_before": [question.ctx_before for question in questions]})
     started = time.process_time()
-    label_batch(weights, batch, LABELS)
+    label_batch(Weights(weights), batch, LABELS)
     ours = time.process_time() - started
 
     vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5)).fit(texts[:3000])

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from freemind_dagster.classifier.features import Array
+from freemind_dagster.classifier.declared.model import DeclaredModel, Guess, Panel
+from freemind_dagster.classifier.features import Array, extract
 from freemind_dagster.classifier.model import Known, Model, decide
 from freemind_dagster.domain.answers import LEAST_PROBABILITY, Question
 from freemind_dagster.domain.labels import FIRST_LABELS, VALUES, Label
@@ -24,21 +26,45 @@ _NUMBERS = pa.array([repr(step / _STEPS) for step in range(_STEPS + 1)])
 _model = lru_cache(maxsize=1)(Model.from_bytes)
 
 
-def label_batch(weights: bytes, questions: pa.RecordBatch, labels: Sequence[Label]) -> pa.RecordBatch:
+class Weights(NamedTuple):
+    """The models' files."""
+
+    five: bytes = b""
+    declared: tuple[tuple[str, bytes], ...] = ()
+    """By label."""
+
+
+@lru_cache(maxsize=1)
+def panel(declared: tuple[tuple[str, bytes], ...]) -> Panel:
+    return Panel({label: DeclaredModel.from_bytes(content) for label, content in declared})
+
+
+def label_batch(weights: Weights, questions: pa.RecordBatch, labels: Sequence[Label]) -> pa.RecordBatch:
     """For each label, the columns `<label>`, `<label>_confidence` and `<label>_probabilities`.
 
-    A5 reads the answers given in this call, or else those that came with the questions.
+    A5 reads the answers given in this call, or else those that came with the questions. Each declared label of
+    `weights` gets the first two columns, from the same features.
     """
-    model = _model(weights)
     texts = zip(questions["full_text"].to_pylist(), questions["ctx_before"].to_pylist(), strict=True)
     tweets = [Question("", text, parent) for text, parent in texts]
-    cues = np.vstack([model.cues(tweets[start : start + _AT_A_TIME]) for start in range(0, len(tweets), _AT_A_TIME)])
+    cues: list[Array] = []
+    guesses: list[dict[str, Guess]] = []
+    for start in range(0, len(tweets), _AT_A_TIME):
+        features = extract(tweets[start : start + _AT_A_TIME])
+        if labels:
+            cues.append(_model(weights.five).cues_of(features))
+        if weights.declared:
+            guesses.append(panel(weights.declared).guess(features))
     columns = {name: questions[name] for name in questions.schema.names if name not in ("full_text", "ctx_before")}
+    for name, _ in weights.declared:
+        values, codes, confidences = zip(*(guess[name] for guess in guesses), strict=True)
+        columns[name] = pa.array(values[0]).take(np.concatenate(codes))
+        columns[f"{name}_confidence"] = pa.array(np.concatenate(confidences))
     for label in labels:
         known: Sequence[Known] = ()
         if label == "score_gravite":
             known = pa.table({first: columns[first] for first in FIRST_LABELS}).to_pylist()
-        prediction = decide(label, model.heads[label], cues, known)
+        prediction = decide(label, _model(weights.five).heads[label], np.vstack(cues), known)
         columns[label] = pa.array(VALUES[label]).take(prediction.codes)
         columns[f"{label}_confidence"] = pa.array(prediction.confidences, pa.float64())
         columns[f"{label}_probabilities"] = _likely(label, prediction.probabilities)

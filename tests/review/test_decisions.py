@@ -64,7 +64,12 @@ def test_what_shows_at_once_is_what_a_run_then_publishes(queue_home):
     assert json.loads(shown[FAIL]["a2a_trace"])["review"]["machine_labels"]["type_probleme"] == "panne"
     assert len(current_tables.unpublished_days(queue_home.home)) == 3
     queue_home.load(labeller=Hesitant())
-    assert queue_home.tweets() == shown
+    published = queue_home.tweets()
+    for tweet in (one for one in shown if shown[one]["utile"] and machine[one]["utile"] is False):  # a run labels it
+        later = ("service", "service_confidence", "motif", "motif_confidence")
+        assert [(shown[tweet][name], published[tweet][name] is None) for name in later] == [(None, False)] * 4
+        shown[tweet] |= {name: published[tweet][name] for name in later}
+    assert published == shown
     assert current_tables.unpublished_days(queue_home.home) == []
 
     decisions.undo(queue_home.home.journal, "alice")

@@ -1,12 +1,13 @@
 """A Dask Distributed cluster: the connection, its workers, and batches spread over them."""
 
 import asyncio
+import pickle
 import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, wait
 from contextlib import closing
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
 
@@ -21,6 +22,9 @@ LOST = (OSError, CancelledError, RuntimeError)
 """What the client raises once its scheduler is gone."""
 
 _CONNECT_SECONDS, _ANSWER_SECONDS = 5, 30
+
+
+Shared = TypeVar("Shared")
 
 
 class Cluster:
@@ -111,14 +115,14 @@ class Cluster:
 
 
 def spread(
-    settings: Settings, work: Callable[[bytes, Batch], Result], shared: bytes, batches: Iterable[Batch]
+    settings: Settings, work: Callable[[Shared, Batch], Result], shared: Shared, batches: Iterable[Batch]
 ) -> Generator[Result, None, None]:
     """`work(shared, batch)` for each batch, in order. `shared` travels once to each worker."""
     with closing(Cluster(settings)) as cluster:
         if faults := cluster.workers()[1]:
             raise FreeMindError(faults[0])
         # As a task and not as scattered data, which would be lost with the worker that held it.
-        held = cluster.client.submit(bytes, shared, pure=False)
+        held = cluster.client.submit(pickle.loads, pickle.dumps(shared), pure=False)
         task = partial(worker.same_release, bundle.commit(), work)
         futures = (cluster.client.submit(task, held, batch, pure=False) for batch in batches)
         yield from in_order(futures, lambda: 2 * max(sum(cluster.threads().values()), 1), cluster.result)

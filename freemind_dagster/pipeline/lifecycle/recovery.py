@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.progress import Say
-from freemind_dagster.pipeline.lifecycle import importing, older_journal, stored_rows
+from freemind_dagster.pipeline.lifecycle import declaring, importing, older_journal, stored_rows
 from freemind_dagster.pipeline.lifecycle.changed_days import note_changes
 from freemind_dagster.pipeline.lifecycle.feed import pages
 from freemind_dagster.settings import Settings
@@ -63,6 +63,7 @@ def catch_up(home: Home, settings: Settings, say: Say) -> None:
             if not entry.withdrawn and entry.id not in loaded:
                 importing.load_again(home, entry, stored_rows.require(home, entry, say), say)
     pages.tidy(home)
+    declaring.follow(home, settings, say)
     note_changes(home, settings)
 
 

@@ -1,12 +1,13 @@
 """Labelling with the built-in labeller: whole columns at a time, here, on every core, or on a cluster."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from freemind_dagster.classifier.store import SavedModel
+from freemind_dagster.domain.declarations import named
 from freemind_dagster.domain.labels import FIRST_LABELS, LABELS, Label
 from freemind_dagster.domain.machine import CORES
 from freemind_dagster.domain.progress import Progress
@@ -15,6 +16,7 @@ from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage import parsed_rows
 from freemind_dagster.storage.journal import paid_labels
 from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.steps import declared_labels
 from freemind_dagster.storage.warehouse.steps import labels as stored
 
 if TYPE_CHECKING:
@@ -29,18 +31,42 @@ _WORTH_SPREADING = 15_000
 def label(run: Run, model: SavedModel, file: Path, needs: tuple[Label, ...], count: int, progress: Progress) -> None:
     """Answer and store the `count` questions of `file` that have these needs."""
     # Reading a tweet is most of the work, so A5 answers while A1 to A4 have it open. Its own step stores that.
-    asked = LABELS if needs == FIRST_LABELS else needs
+    # So do the declared labels.
+    first = needs == FIRST_LABELS
+    declared = _early_names(run) if first else []
+    answered = _answer(run, model.content(), declared, _questions(file, needs), LABELS if first else needs, count)
+    _in_batches(answered, lambda answers: _store(run, answers, needs), progress)
+
+
+def label_declared(run: Run, file: Path, needs: tuple[str, ...], count: int, progress: Progress) -> None:
+    """The same for declared labels, when they could not be answered beside A1 to A4."""
+
+    def store(answers: "pa.Table") -> None:
+        with run.home.warehouse.write() as db:
+            for name in needs:
+                label = named(run.declarations, name)
+                declared_labels.store_columns(db, label, answers, run.learners[name].name, run.run_id)
+
+    _in_batches(_answer(run, b"", needs, _questions(file, needs), (), count), store, progress)
+
+
+def _in_batches(
+    answered: Generator["pa.RecordBatch", None, None], store: Callable[["pa.Table"], None], progress: Progress
+) -> None:
+    import pyarrow as pa
+
     waiting: list[pa.RecordBatch] = []
     try:
-        with closing(_answer(run, model, _questions(file, needs), asked, count)) as answered:
+        with closing(answered):
             for answers in answered:
                 waiting.append(answers)
                 progress.advance(len(answers))
                 if sum(map(len, waiting)) >= _STORE_EVERY_TWEETS:
                     full, waiting = waiting, []
-                    _store(run, full, needs)
+                    store(pa.Table.from_batches(full))
     finally:
-        _store(run, waiting, needs)
+        if waiting:
+            store(pa.Table.from_batches(waiting))
 
 
 def store_early_scores(run: Run, db: Db) -> int:
@@ -57,7 +83,16 @@ def store_early_scores(run: Run, db: Db) -> int:
     return count
 
 
-def _questions(file: Path, needs: tuple[Label, ...]) -> Iterator["pa.RecordBatch"]:
+def early_declared(run: Run) -> list[Path]:
+    """The files of what the declared labels answered during the step of A1 to A4."""
+    return sorted(run.home.scratch.glob(f"declared-{run.dagster_run_id}-*.parquet"))
+
+
+def _early_names(run: Run) -> list[str]:
+    return [label.name for label in run.declarations if label.by == "local"]
+
+
+def _questions(file: Path, needs: tuple[str, ...]) -> Iterator["pa.RecordBatch"]:
     import pyarrow.compute as pc
 
     from freemind_dagster.agents.local_batches import READS
@@ -69,11 +104,17 @@ def _questions(file: Path, needs: tuple[Label, ...]) -> Iterator["pa.RecordBatch
 
 
 def _answer(
-    run: Run, model: SavedModel, batches: Iterator["pa.RecordBatch"], labels: tuple[Label, ...], count: int
+    run: Run,
+    five: bytes,
+    declared: Sequence[str],
+    batches: Iterator["pa.RecordBatch"],
+    labels: tuple[Label, ...],
+    count: int,
 ) -> Generator["pa.RecordBatch", None, None]:
-    from freemind_dagster.agents.local_batches import label_batch
+    from freemind_dagster.agents.local_batches import Weights, label_batch
 
-    work, weights = partial(label_batch, labels=labels), model.content()
+    work = partial(label_batch, labels=labels)
+    weights = Weights(five, tuple((name, run.learners[name].content) for name in declared))
     if run.settings.dask_address:
         from freemind_dagster.pipeline.distributed import cluster
 
@@ -83,20 +124,21 @@ def _answer(
     return (work(weights, batch) for batch in batches)
 
 
-def _store(run: Run, batches: list["pa.RecordBatch"], needs: tuple[Label, ...]) -> None:
-    import pyarrow as pa
+def _store(run: Run, answers: "pa.Table", needs: tuple[Label, ...]) -> None:
     import pyarrow.parquet as pq
 
-    if not batches:
-        return
-    answers = pa.Table.from_batches(batches)
     with run.home.warehouse.write() as db:
         for label in needs:
             _store_label(run, db, label, answers)
     if needs == FIRST_LABELS:
         others = [f"{label}_{column}" for label in needs for column in ("confidence", "probabilities")]
+        declared = [column for name in _early_names(run) for column in (name, f"{name}_confidence")]
         with (run.home.scratch / f"early-{len(_early_files(run)):06}.parquet").open("wb") as file:
-            pq.write_table(answers.drop_columns(others), file)
+            pq.write_table(answers.drop_columns([*others, *declared]), file)
+        if declared:
+            name = f"declared-{run.dagster_run_id}-{len(early_declared(run)):06}.parquet"
+            with (run.home.scratch / name).open("wb") as file:
+                pq.write_table(answers.select(["id", "day", "input_hash", *declared]), file)
 
 
 def _store_label(run: Run, db: Db, label: Label, answers: "pa.Table", *, early: bool = False) -> None:

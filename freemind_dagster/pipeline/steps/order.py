@@ -8,6 +8,7 @@ from freemind_dagster.pipeline.steps.cases import group_cases
 from freemind_dagster.pipeline.steps.checked_labels import check_labels
 from freemind_dagster.pipeline.steps.daily_briefs import write_briefs
 from freemind_dagster.pipeline.steps.daily_stats import describe
+from freemind_dagster.pipeline.steps.declared_labels import label_declared
 from freemind_dagster.pipeline.steps.deduped_tweets import dedupe
 from freemind_dagster.pipeline.steps.incidents import find_incidents
 from freemind_dagster.pipeline.steps.labels import ask_first_agents, score_gravity
@@ -23,6 +24,7 @@ LABELLING: tuple[Step, ...] = (ask_first_agents, score_gravity)
 AFTER_LABELS: tuple[Step, ...] = (
     describe,
     check_labels,
+    label_declared,
     enrich,
     find_incidents,
     group_cases,

@@ -4,9 +4,9 @@ import re
 
 import dagster as dg
 import pytest
+import sqlalchemy
 
-from freemind_dagster.defs.instance import open_instanceimport sqlalchemy
-
+from freemind_dagster.defs.instance import open_instance
 from tests.support.exports import THREAD, tweet
 from tests.support.paths import REPOSITORY
 from tests.support.postgres import PG_CTL, Postgres

@@ -31,6 +31,7 @@ SIGNS = {
     "debt": Sign(18, "prélèvement indu ou recouvrement"),
     "left": Sign(12, "a résilié"),
     "chasing": Sign(10, "relances ou rendez-vous sans suite"),
+    "exposed": Sign(8, "données personnelles en cause", ("fraud",)),
     "outage": Sign(8, "sans service"),
     "violent_words": Sign(4, "mots violents, à lire", ("violence",)),
     "legal": Sign(6, "parle d’un recours", ("legal_step",)),
@@ -42,13 +43,24 @@ PRESS = "press"
 PRESS_FRENCH = "compte de presse ou de suivi des pannes"
 NO_HARM_FRENCH = "aucun préjudice exprimé"
 # The word lists of flags.toml that only cases read.
-WORDED_SIGNS = ("hazard", "lifeline", "fraud", "legal_step", "livelihood", "debt", "left", "chasing", "outage")
+WORDED_SIGNS = (
+    "hazard",
+    "lifeline",
+    "fraud",
+    "legal_step",
+    "livelihood",
+    "debt",
+    "left",
+    "chasing",
+    "exposed",
+    "outage",
+)
 WORD_LISTS = (*WORDED_SIGNS, "money", "hyperbole", "threat", PRESS)
 
 Scale = dict[int, int]
 """The points from each threshold on."""
 DAYS_WITHOUT_SERVICE: Scale = {1: 4, 3: 10, 7: 18, 14: 26, 30: 34}
-DAYS_OF_TROUBLE: Scale = {7: 3, 21: 6}
+DAYS_OF_TROUBLE: Scale = {3: 2, 7: 6, 21: 9}
 EUROS: Scale = {20: 6, 50: 14, 100: 22, 250: 30, 1000: 45}
 DAYS_OF_CONTACT: Scale = {2: 5, 3: 10, 5: 15}
 DAYS_WAITED: Scale = {1: 3, 3: 6, 7: 9}

@@ -132,8 +132,10 @@ def set_(
     with stored.desk(settings) as desk:
         _require_incident(desk, incident)
         named = [queue.require(desk, name) for name in case_ids] if case_ids else desk.listed(incident=incident)
-    chosen = {case["case_id"]: case for case in named}
     journal, actor = Home(settings.home).journal, default_reviewer(settings)
+    chosen = {case["case_id"]: case for case in (named if case_ids else queue.together(named, actor))}
+    if incident and (apart := [case["case_id"] for case in named if case["case_id"] not in chosen]):
+        say(f"Left as they are, being urgent or somebody else's: {' '.join(apart)}")
     outcome = actions.change(journal, [*chosen.values()], actor, desk.seen, status=status, owner=owner, note=note)
     for case in map(chosen.__getitem__, outcome.done):
         if owner is not None and case["owner"] not in (None, owner):

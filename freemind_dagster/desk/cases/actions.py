@@ -12,7 +12,7 @@ from freemind_dagster.storage.journal.database import Journal
 from freemind_dagster.storage.rows import Row
 
 NOBODY = ""
-_NAME_CHARS, _NOTE_CHARS = 80, 5000
+NAME_CHARS, NOTE_CHARS = 80, 5000
 
 
 class Outcome(NamedTuple):
@@ -43,8 +43,8 @@ def change(
         raise InputError(f"{status!r} is not a state that can be set. Choose from {', '.join(STATUSES)}.")
     fields = {
         "status": status,
-        "owner": None if owner is None else _checked(" ".join(owner.split()), "An owner's name", _NAME_CHARS),
-        "note": _checked((note or "").strip(), "A note", _NOTE_CHARS) or None,
+        "owner": None if owner is None else _checked(" ".join(owner.split()), "An owner's name", NAME_CHARS),
+        "note": _checked((note or "").strip(), "A note", NOTE_CHARS) or None,
     }
     if all(value is None for value in fields.values()):
         raise InputError("There is nothing to change: give a state, an owner or a note.")

@@ -1,7 +1,9 @@
 """Reading the queue, and one case with all that is needed to answer it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from freemind_dagster.domain.cases import URGENT
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.queries import cases
@@ -33,6 +35,11 @@ def dossier(desk: Desk, case: Row) -> Dossier:
     return Dossier(
         case, desk.thread(case), desk.history(case), desk.others_of(case), desk.incident(case["incident_id"])
     )
+
+
+def together(struck: Sequence[Row], person: str) -> list[Row]:
+    """The cases of an incident to handle as one: an urgent one needs a look, and so does a colleague's."""
+    return [one for one in struck if one["urgency"] != URGENT and (one["owner"] or person).lower() == person.lower()]
 
 
 def late_urgent(settings: Settings) -> list[Row]:

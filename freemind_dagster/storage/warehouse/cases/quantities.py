@@ -32,9 +32,10 @@ _SPANS = "|".join(
     (
         rf"\b(?:depuis|dps|fait|faire|fera|voila|deja|bientot|apres|au bout de|pendant|dure|en (?:est|suis|sommes) a)"
         rf" {_ABOUT}{_SPAN}",
-        rf"{_SPAN},? (?:(?:deja|maintenant|entiere?s?|complets?) )?"
+        rf"{_SPAN},? (?:(?:deja|maintenant|entiere?s?|complets?|pile|tout rond|aujourd'hui|demain) )?"
         r"(?:sans|que|qu'|plus tard|d'(?:attente|interruption|affilee)|de (?:coupure|panne|galere|retard|suite))",
         r"\b(?:\d{1,3} ?(?:e|eme|ieme)|[a-z]+ieme) (?:jour|semaine|mois)\b",
+        rf"\b(?:ouverte?|signalee?|declaree?|commandee?|tombee?|coupee?) il y a {_ABOUT}{_SPAN}",
         r"\b(?:jour |j ?\+ ?)\d{1,3}\b",
     )
 )
@@ -99,7 +100,7 @@ DURATION_DAYS = f"""list_max(list_concat({_each(_without(_LOYALTY), _SPANS, _SPA
 _SUM = r"\b(?:\d{1,3}(?:[ .]\d{3})+|\d{1,6})(?:[.,]\d\d?)? ?(?:€(?:\d\d\b)?|euros?\b|eur\b|balles\b)|\b\d{2,4}e\b"
 # What a plan costs is not at stake, and "12e jour" is no sum.
 _NOT_AT_STAKE = (
-    rf"(?:{_SUM}) ?(?:(?:/|par|le|tous les|chaque) ?(?:mois|an)\b|mensuel)"
+    rf"(?:{_SUM}) ?(?:(?:/|par|le|tous les|chaque) ?(?:mois|an)\b|mensuel|(?:une|la) (?:free)?box)"
     rf"|\b(?:forfait|offre|abonnement|abo|box|freebox)(?: \w+)? a (?:{_SUM})|\bforfait (?:{_SUM})"
     rf"|\b(?:payer|je pa[iy]e|on pa[iy]e|payons) (?:{_SUM}) pour"
     r"|\b\d+e (?:jour|fois|semaine|mois|appel|relance|rdv|rendez|etage|arr|message)"

@@ -40,6 +40,7 @@ _SIGNS = {
     "vulnerable": _said("vulnerable"),
     **{flag: f"list_contains(flags, '{flag}')" for flag in ("legal", "churn")},
     **{sign: has_words(sign) for sign in WORDED_SIGNS},
+    "outage": f"motif = 'panne_prolongee' OR {has_words('outage')}",
     "problem": "categorie IS NULL OR categorie = 'probleme'",
     "question": "categorie = 'question'",
     PRESS: f"(sign = 'tracker' OR {NAMED_AS_PRESS}) AND NOT {_OWN_STORY}",
@@ -51,7 +52,7 @@ _ABOUT_MONEY = f"type_probleme IN ('facturation', 'resiliation') OR {has_words('
 CASE_TWEETS = rf"""
 WITH tweets AS (
     SELECT id, day, created_at, screen_name, name, {READABLE} AS full_text, categorie, type_probleme, flags, flag_words,
-           first_reply_at, reply_kind
+           motif, first_reply_at, reply_kind
     FROM tweets_enriched WHERE {ON_DAYS} AND {_IN_A_CASE}
 ),
 spoken AS (SELECT *, {bare("folded")} AS said FROM (SELECT *, strip_accents({SEARCHED}) AS folded FROM tweets)),

@@ -11,7 +11,7 @@ from freemind_dagster.agents.estimate import Estimate, dry_run_of
 from freemind_dagster.domain.days import Days, Window
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.domain.results import Summary
-from freemind_dagster.pipeline.lifecycle import importing, inbox, operations
+from freemind_dagster.pipeline.lifecycle import alerting, importing, inbox, operations
 from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.pipeline.steps.order import BEFORE_LABELS, LABELLING
@@ -59,7 +59,7 @@ def plan(
     if not files and not inbox.new_files(home, importing.read_options(settings)):
         home.require()
     with TemporaryDirectory(prefix="freemind-plan-") as folder:
-        on_copy = settings.model_copy(update={"home": copy_home(home, Home(Path(folder))).root})
+        on_copy = alerting.silenced(settings).model_copy(update={"home": copy_home(home, Home(Path(folder))).root})
         summary = operations.run(
             on_copy, engine, say, files, relabel=relabel, window=window, columns=columns, author=author
         )

@@ -8,7 +8,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Annotated, Literal
+
+import typer
 
 from freemind_dagster.agents.cascade import bound
 from freemind_dagster.agents.choice import choose_labeller
@@ -26,8 +28,9 @@ from freemind_dagster.domain.labels import FIRST_LABELS
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.exports import tracking
 from freemind_dagster.pipeline.distributed import connecting
+from freemind_dagster.pipeline.lifecycle import alerting
 from freemind_dagster.pipeline.lifecycle.feed import status as feed_status
-from freemind_dagster.settings import Settings
+from freemind_dagster.settings import Settings, variable
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import imports
 from freemind_dagster.storage.journal.database import Journal
@@ -42,18 +45,22 @@ _RUN_SIZES = (*range(100, 1000, 100), *range(1000, 10_000, 1000), 10_000, 20_000
 
 
 @with_settings(*FLAGS)
-def doctor(settings: Settings) -> None:
+def doctor(
+    settings: Settings,
+    send_test: Annotated[bool, typer.Option("--send-test", help="Send a test alert to each of notify_urls.")] = False,
+) -> None:
     """Check the settings, the home and the model server, and label one invented tweet. Stores nothing."""
-    for status, subject, text in _examine(settings):
+    for status, subject, text in _examine(settings, send_test):
         print(f"{status:<5} {subject + ':':<12} {harmless(text)}", flush=True)
     print("Ready for `freemind run`.")
 
 
-def _examine(settings: Settings) -> Iterator[Finding]:
+def _examine(settings: Settings, send_test: bool) -> Iterator[Finding]:
     """Raises at the first thing that would stop a run."""
     yield "ok", "Settings", f"back end {settings.backend}"
     yield _home(Home(settings.home))
     yield from _feed(settings)
+    yield from _alerts(settings, send_test)
     if settings.mlflow_uri:
         tracking.check_available()
         yield "ok", "MLflow", f"installed; runs will be logged to {settings.mlflow_uri}"
@@ -103,6 +110,21 @@ def _feed(settings: Settings) -> Iterator[Finding]:
         yield "warn" if name == "Gap" else "ok", name, text
     for problem in feed.problems:
         yield "warn", "Feed", problem
+
+
+def _alerts(settings: Settings, send_test: bool) -> Iterator[Finding]:
+    if not settings.notify_urls:
+        if send_test:
+            raise InputError(f"--send-test: there is nowhere to send it. Set {variable('notify_urls')}.")
+        return
+    faults = []
+    for name, fault in alerting.check(settings, send_test=send_test):
+        if fault:
+            faults.append(f"Alerts can't go to {name}. {fault}")
+        else:
+            yield "ok", "Alerts", f"{name} {'took the test' if send_test else 'is well formed; --send-test tries it'}"
+    if faults:
+        raise FreeMindError("\n".join(faults))
 
 
 def _cascade(target: float, settings: Settings) -> Finding:

@@ -14,6 +14,8 @@ from freemind_dagster.domain.results import Summary
 from freemind_dagster.pipeline.lifecycle import alerting, importing, inbox, operations
 from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.run import Run
+from freemind_dagster.pipeline.steps.checked_labels import check_labels
+from freemind_dagster.pipeline.steps.declared_labels import label_declared
 from freemind_dagster.pipeline.steps.order import BEFORE_LABELS, LABELLING
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
@@ -37,8 +39,12 @@ class _DryRun(Engine):
     def materialise(self, run: Run, known: Days, days: Days) -> None:
         dry = dry_run_of(run.labeller)
         run.labeller, run.say = dry or run.labeller, lambda _: None
+        # The free ones would train their models in the real home.
+        run.declarations = tuple(label for label in run.declarations if dry and label.by == "llm")
         start = time.monotonic()
         super().materialise(run, known, days)
+        if run.declarations:
+            Engine((check_labels, label_declared)).materialise(run, known, days)
         self.estimate = dry.estimate() if dry else Estimate(seconds=time.monotonic() - start)
 
     def erase_history(self, home: Home) -> None:

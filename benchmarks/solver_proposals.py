@@ -1,4 +1,4 @@
-"""How often the solver's proposal beats the checker's labels, on the queued tweets of a labels file.
+"""How many of a labels file's errors the review queue holds, and how often the solver's proposal beats the labels.
 
     python benchmarks/solver_proposals.py HOME LABELS.csv
 
@@ -13,7 +13,8 @@ from pathlib import Path
 
 from scipy.stats import binomtest
 
-from freemind_dagster.domain.labels import FIRST_LABELS
+from freemind_dagster.domain.answers import SLACK
+from freemind_dagster.domain.labels import FIRST_LABELS, LABELS, VALUES
 from freemind_dagster.rules.dossier import load_dossier
 from freemind_dagster.rules.findings import label_set, spelled
 from freemind_dagster.rules.proposal import propose
@@ -24,6 +25,24 @@ from freemind_dagster.storage.queries import review_queue
 
 def right(labels, truth):
     return {label for label in FIRST_LABELS if spelled(labels[label]) == truth[label]}
+
+
+def stands(label, labels, truth):
+    places = [spelled(value) for value in VALUES[label]]
+    given = spelled(labels[label])
+    return given in places and abs(places.index(given) - places.index(truth[label])) <= SLACK[label]
+
+
+def errors(queue, rows, reference):
+    print(f"The queue holds {len(queue):,} tweets: {dict(Counter(row['reason'] for row in queue))}")
+    for labels in (("utile", "categorie", "type_probleme"), FIRST_LABELS, LABELS):
+        wrong = {row["id"] for row in rows if not all(stands(label, row, reference[row["id"]]) for label in labels)}
+        queued = [row["id"] in wrong for row in queue if row["id"] in reference]
+        first = [row["id"] in wrong for row in queue[:100] if row["id"] in reference]
+        print(
+            f"  an error in {', '.join(labels)}: {len(wrong)} of {len(rows)} tweets, {sum(queued)} of them queued; "
+            f"{sum(first)} of the {len(first)} that are in its first 100"
+        )
 
 
 def report(title, dossiers, reference, probabilities):
@@ -54,6 +73,8 @@ def main(root, labels_file):
         reference = {row["id"]: row for row in csv.DictReader(file)}
     with home.warehouse.read() as db:
         queue = review_queue.read(db, settings.doubt_below, limit=1_000_000).rows
+        rows = db.rows(f"SELECT id, {', '.join(LABELS)} FROM tweets_enriched")
+    errors(queue, [row for row in rows if row["id"] in reference], reference)
     queued = [load_dossier(home, settings.accounts, row["id"]) for row in queue if row["id"] in reference]
     dossiers = [dossier for dossier in queued if dossier.row["checker_status"] != "ok"]
     print(f"Of the file's {len(reference):,} tweets, {len(queued)} are in the review queue, {len(dossiers)} flagged")

@@ -8,7 +8,7 @@ from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.metrics import Codes
 from freemind_dagster.domain.labels import GRAVITY, MIN_SCORE, VALUES
 
-_C = 0.08
+_C = 0.13
 _SMOOTHING = 0.3
 _SURE_MARGIN = 0.5
 _GUESS_WEIGHT = 0.5
@@ -53,8 +53,10 @@ def _fit_one(text: sparse.csr_array, answer: Array, weights: Array) -> Array:
     """A support vector machine on features scaled by their naive Bayes log ratio (Wang and Manning, 2012)."""
     if answer.all() or not answer.any():
         return np.zeros(text.shape[1] + 1)
-    yes, no = (np.bincount(text[rows].indices, minlength=text.shape[1]) + _SMOOTHING for rows in (answer, ~answer))
-    scale = np.abs(np.log(yes / yes.sum() * no.sum() / no))
-    scaled = sparse.csr_array((text.data * scale[text.indices], text.indices, text.indptr), shape=text.shape)
-    machine = LinearSVC(C=_C, dual=True, tol=0.1, random_state=0).fit(scaled, answer, sample_weight=weights)
+    yes = np.bincount(text[answer].indices, minlength=text.shape[1])
+    yes, no = yes + _SMOOTHING, np.bincount(text.indices, minlength=text.shape[1]) - yes + _SMOOTHING
+    # The root softens a ratio that invented tweets exaggerate.
+    scale = np.sqrt(np.abs(np.log(yes / yes.sum() * no.sum() / no)))
+    scaled = sparse.csr_array((text.data * scale.take(text.indices), text.indices, text.indptr), shape=text.shape)
+    machine = LinearSVC(C=_C, dual=True, tol=0.3, random_state=0).fit(scaled, answer, sample_weight=weights)
     return np.append(machine.coef_[0] * scale, machine.intercept_)

@@ -8,7 +8,12 @@ from freemind_dagster.domain.bundle import DATA
 from freemind_dagster.domain.labels import Labels
 
 # The closer a file is to a real timeline, in its style and in how harshly it reads a tone, the more its rows count.
-CORPUS_WEIGHTS = {"training_corpus.csv": 1.0, "training_timeline.csv": 2.0, "training_lifelike.csv": 3.0}
+CORPUS_WEIGHTS = {
+    "training_corpus.csv": 1.0,
+    "training_timeline.csv": 2.0,
+    "training_lifelike.csv": 3.0,
+    "training_varied.csv": 2.5,
+}
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,10 +26,13 @@ PRIORS: dict[Label, tuple[float, ...]] = {
 }
 _SCORES = VALUES["score_gravite"]
 # A close call goes to the rarer value: else a bill, a compliment or a grave case is lost among the common outages.
+# It also goes to `utile`, as nobody reads a tweet that is not.
 _LEANING: dict[Label, Array] = {
-    "utile": np.ones(2),
-    **{label: np.array(PRIORS[label]) ** -0.25 for label in CHOICES},
-    "score_gravite": np.where(np.array(_SCORES) >= GRAVITY["tres_negatif"].base, 2, 1),
+    "utile": np.array([2, 1]),
+    "categorie": np.array(PRIORS["categorie"]) ** -0.1,
+    "type_probleme": np.array(PRIORS["type_probleme"]) ** -0.1,
+    "sentiment": np.array(PRIORS["sentiment"]) ** -0.25,
+    "score_gravite": np.where(np.array(_SCORES) >= GRAVITY["tres_negatif"].base, 3, 1),
 }
 _PRAISE = np.array([gravity.base < 0 for gravity in GRAVITY.values()])
 _ZERO = _SCORES.index(0)

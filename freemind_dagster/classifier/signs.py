@@ -22,6 +22,7 @@ _SHOUT = re.compile(r"[!?]{2}")
 # A number is read as its order of size, which is all that "3 jours" and "40 jours" differ by.
 _SIZES = {0: "<zero>", 1: "<one>", 2: "<two>", 3: "<few>", 7: "<many>", 14: "<lots>", 28: "<dozens>", 100: "<hundreds>"}
 _LONGEST, _TERM_BITS = 5, 12
+_MOST_WORDS = 2**_TERM_BITS - 1
 
 
 class Signs:
@@ -39,9 +40,11 @@ class Signs:
             for expression in text.split(",")
         ]
         words = sorted({word for _, places in expressions for place in places for word in place})
+        self.handles = {word[:3] for word in words if word[0] == "@"}
+        """How the handles that are signs start."""
         self._numbers = {word: number for number, word in enumerate(words, start=1)}
-        if len(words) >> _TERM_BITS or not all(0 < len(places) <= _LONGEST for _, places in expressions):
-            raise ValueError(f"Signs can have {2**_TERM_BITS - 1} words in all, and 1 to {_LONGEST} in an expression.")
+        if len(words) > _MOST_WORDS or not all(0 < len(places) <= _LONGEST for _, places in expressions):
+            raise ValueError(f"Signs can have {_MOST_WORDS} words in all, and 1 to {_LONGEST} in an expression.")
 
         @cache
         def numbers(word: str) -> range:
@@ -59,6 +62,11 @@ class Signs:
         self._keys, lines = np.unique(keys, return_inverse=True)
         self._signs = np.zeros((len(self._keys), len(self.names)), bool)
         self._signs[lines, signs] = True
+        # Searching the keys is slow, so single words are looked up, and so are the pairs that open an expression.
+        self._alone = np.full(len(words) + 1, -1)
+        self._alone[keys[keys <= _MOST_WORDS]] = lines[keys <= _MOST_WORDS]
+        self._openings = np.zeros((len(words) + 1, len(words) + 1), bool)
+        self._openings[keys & _MOST_WORDS, keys >> _TERM_BITS & _MOST_WORDS] = True
 
     def terms(self, plain: str) -> list[int]:
         """The number of each word of a text in lower case and without accents, or 0 for a word that no sign uses."""
@@ -68,19 +76,21 @@ class Signs:
     def find(self, terms: NDArray[np.int64], rows: NDArray[np.int64], size: int) -> NDArray[np.bool_]:
         """A row for each text and a column for each sign. Texts are end to end in `terms`, each opened by a 0."""
         padded = np.append(terms, np.zeros(_LONGEST, np.int64))
-        starts = np.flatnonzero(terms)
-        keys, matches = terms[starts], []
-        for length in range(1, _LONGEST + 1):
+        alone = np.flatnonzero(self._alone[terms] >= 0)
+        matches = [(alone, self._alone[terms[alone]])]
+        starts = np.flatnonzero(self._openings[terms, padded[1 : len(terms) + 1]])
+        keys = terms[starts]
+        for length in range(1, _LONGEST):
+            following = padded[starts + length]
+            starts, keys = starts[following > 0], (keys | following << _TERM_BITS * length)[following > 0]
             lines = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
             hit = self._keys[lines] == keys
             matches.append((starts[hit], lines[hit]))
-            following = padded[starts + length]
-            starts, keys = starts[following > 0], (keys | following << _TERM_BITS * length)[following > 0]
         # An expression inside a longer one doesn't count: "aucun souci" is no worry, and "pas top" is no praise.
         found, reach = np.zeros((size, len(self.names)), bool), np.zeros(len(padded), np.int64)
         for length, (starts, lines) in reversed(list(enumerate(matches, start=1))):
             free = reach[starts] < starts + length
-            which, signs = np.nonzero(self._signs[lines[free]])
+            which, signs = np.divmod(np.flatnonzero(self._signs[lines[free]]), len(self.names))
             found[rows[starts[free][which]], signs] = True
             for offset in range(length):
                 reach[starts + offset] = np.maximum(reach[starts + offset], starts + length)

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from freemind_dagster.classifier import calibration, cues
 from freemind_dagster.classifier.evaluation import Evaluation, score
 from freemind_dagster.classifier.examples import Example, corpus
-from freemind_dagster.classifier.features import extract
+from freemind_dagster.classifier.features import FAMILIES, FAMILY_BITS, extract
 from freemind_dagster.classifier.metrics import encode
 from freemind_dagster.classifier.model import Model, Prediction
 from freemind_dagster.classifier.vocabulary import Vocabulary
@@ -22,10 +22,12 @@ FOLDS = 5
 MAX_UNLABELLED = 3000
 
 # What a user's example is worth in rows of the corpus. The heads have few weights, and must fit real tweets' odds.
-_WORTH_FOR_CUES = 9.0
+_WORTH_FOR_CUES = 6.0
 _WORTH_FOR_HEADS = 16.0
 # However large the corpus grows, the heads take it for no more than this many examples, or it would drown them.
 _MOST_FOR_THE_CORPUS = 1200.0
+# These families fit invented tweets better than real ones. Saved models fix their shares, so training holds them back.
+_TRUST = {"letters": 0.65, "signs": 0.7}
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def train(
     features = extract([*(row.question for row in rows), *others[:MAX_UNLABELLED]])
     vocabulary = Vocabulary.of(features)
     weighted = vocabulary.weigh(features)
+    trust = np.array([_TRUST.get(name, 1) for name in FAMILIES])[vocabulary.buckets >> FAMILY_BITS]
+    weighted.data *= trust[weighted.indices]
     text, extra = weighted[: len(rows)], weighted[len(rows) :]
 
     answers, cue_weights = cues.targets(truth), weights * np.where(own, _WORTH_FOR_CUES, 1)
@@ -72,7 +76,7 @@ def train(
     # The order of a threaded sum moves the point at which the solver stops, and the model with it.
     with threadpool_limits(limits=1):
         calibrated, held_out = calibration.fit_heads(unseen_cues, truth, head_weights, own, folds)
-    model = Model(vocabulary, cues.fit(text, answers, cue_weights, extra), calibrated)
+    model = Model(vocabulary, cues.fit(text, answers, cue_weights, extra) * np.append(trust, 1)[:, None], calibrated)
     # Through its file form, so that it answers exactly as it will once saved.
     saved = Model.from_bytes(model.to_bytes())
     return Training(saved, tweet_ids, held_out, score(examples, held_out) if examples else None)

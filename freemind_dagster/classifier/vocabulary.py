@@ -19,7 +19,9 @@ class Vocabulary:
     def of(cls, features: sparse.csr_array) -> Self:
         """The buckets seen in two tweets or more. Rare words count for more, but a common shape is no less telling."""
         buckets, counts = np.unique(features.indices, return_counts=True)
-        buckets, counts = buckets[counts > 1], counts[counts > 1]
+        # Most pairs of words meet by chance, and would be half the model.
+        kept = counts >= np.where(buckets >> FAMILY_BITS == list(FAMILIES).index("pairs"), 4, 2)
+        buckets, counts = buckets[kept], counts[kept]
         plain = np.isin(buckets >> FAMILY_BITS, [list(FAMILIES).index(name) for name in ("shape", UNDILUTED)])
         return cls(buckets, np.where(plain, 1, 1 + np.log(features.shape[0] / counts)))
 

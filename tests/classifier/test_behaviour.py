@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.behaviour import KINDS, misses
@@ -16,5 +18,16 @@ def test_92_percent_of_all_are_right(shipped):
     assert len(wrong) <= 0.08 * len(TWEETS), wrong
 
 
-def test_the_corpus_holds_none_of_them(invented):
-    assert {tweet.lower() for tweet in TWEETS} & {row.question.full_text.lower() for row in invented} == set()
+def words(text):
+    return frozenset(re.findall(r"\w+", re.sub(r"https?://\S+|@\w+", " ", text.lower())))
+
+
+def test_the_corpus_holds_none_of_them_nor_a_near_copy(invented):
+    learnt = {words(row.question.full_text) for row in invented}
+    suite = {words(tweet): tweet for tweet in TWEETS}
+    copies = [
+        tweet
+        for one, tweet in suite.items()
+        if any(len(one & other) > 0.7 * len(one | other) for other in learnt if abs(len(one) - len(other)) < 5)
+    ]
+    assert copies == []

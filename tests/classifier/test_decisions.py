@@ -47,6 +47,11 @@ def test_a_close_call_goes_to_the_end_of_a_scale():
     assert answer("score_gravite", {5: 0.25, 6: 0.3, 7: 0.45})[0] == 7
 
 
+@pytest.mark.parametrize(("chance", "expected"), [(0.4, True), (0.3, False)])
+def test_a_tweet_is_set_aside_only_when_it_is_clearly_not_useful(chance, expected):
+    assert answer("utile", {True: chance, False: 1 - chance})[0] is expected
+
+
 def test_a_model_trained_by_the_first_release_gives_the_odds_that_it_gave():
     """Commit 5fe62c8 wrote both files."""
     model = Model.from_bytes((FIXTURES / "released.npz").read_bytes())

@@ -7,7 +7,7 @@ from freemind_dagster.classifier.evaluation import evaluate
 from freemind_dagster.classifier.examples import CORPUS_WEIGHTS
 from freemind_dagster.classifier.training import train
 from freemind_dagster.domain.bundle import DATA
-from freemind_dagster.domain.labels import LABELS
+from freemind_dagster.domain.labels import LABELS, VALUES
 from freemind_dagster.domain.text import decode
 from tests.support import real_tweets
 
@@ -40,7 +40,7 @@ def runs_of_eight_words(text):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["training_timeline.csv", "training_lifelike.csv"])
+@pytest.mark.parametrize("name", ["training_timeline.csv", "training_lifelike.csv", "training_varied.csv"])
 def test_no_added_row_shares_eight_words_with_a_real_tweet(real_data, name):
     real = set().union(*(runs_of_eight_words(q.full_text) for q, _ in real_tweets.questions(real_data).values()))
     rows = real_tweets.read_rows(DATA / name)
@@ -62,3 +62,13 @@ def test_the_shipped_model_keeps_its_quality_on_real_tweets(shipped, real_data):
         "sentiment_kappa": 0.62,
     }
     assert {name: value for name, value in figures.items() if not value >= floors[name]} == {}
+
+
+@pytest.mark.slow
+def test_the_real_outage_notices_are_useful(shipped, real_data):
+    announced = [q for q, author in real_tweets.questions(real_data).values() if author.lower() == "free_1337"]
+    notices = [q for q in announced if re.search("incident|interruption|incendie", q.full_text.lower())]
+    assert len(notices) == 7
+    predictions = shipped.predict(notices, ["utile", "categorie", "type_probleme"])
+    given = {label: {VALUES[label][code] for code in each.codes} for label, each in predictions.items()}
+    assert given == {"utile": {True}, "categorie": {"probleme"}, "type_probleme": {"panne"}}

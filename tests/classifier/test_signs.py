@@ -3,13 +3,13 @@ import tomllib
 import pytest
 
 from freemind_dagster.classifier import signs
-from freemind_dagster.classifier.features import _Tokens
+from freemind_dagster.classifier.tokens import Tokens
 from freemind_dagster.domain.bundle import DATA
 
 
 def found(*texts):
     names = signs.shipped().names
-    return [{name for name, there in zip(names, row, strict=True) if there} for row in _Tokens(texts).signs]
+    return [{name for name, there in zip(names, row, strict=True) if there} for row in Tokens(texts).signs]
 
 
 @pytest.mark.parametrize(
@@ -69,3 +69,8 @@ def test_each_plain_expression_finds_its_own_sign():
 def test_an_expression_that_is_too_long_is_refused():
     with pytest.raises(ValueError, match="1 to 5 in an expression"):
         signs.Signs({"classes": {}, "tone": {"long": "un deux trois quatre cinq six"}})
+
+
+@pytest.mark.parametrize("handle", ["@Arcep", "@dgccrf", "@60millions,"])
+def test_a_public_handle_is_a_sign_and_a_private_one_is_not(handle):
+    assert found(handle, "@armand_b") == [{"manner.watchdog"}, set()]

@@ -13,6 +13,7 @@ import numpy as np
 from freemind_dagster.desk import bursts
 from freemind_dagster.desk import incident_leads as leads
 from freemind_dagster.desk.incident_kinds import OUTAGE_SHARE
+from freemind_dagster.desk.local_outages import Cluster
 from freemind_dagster.domain.places import departments, gazetteer
 from freemind_dagster.storage.queries.incidents import Notice, Post
 
@@ -32,7 +33,7 @@ class Group:
     @property
     def times(self) -> list[float]:
         opened = self.notices[:1] if self.found_by == "notice" else []
-        return [one.at for one in (*self.posts[:1], *self.posts[-1:], *opened)]
+        return [*(post.at for post in self.posts[:1] + self.posts[-1:]), *(notice.at for notice in opened)]
 
     @property
     def start(self) -> int:
@@ -82,7 +83,7 @@ class _Sharing:
         self.stretch, self.posts, self.fewest = stretch, posts, stretch.min_authors
         self.groups: list[Group] = []
 
-    def add_local(self, cluster: leads.Cluster) -> None:
+    def add_local(self, cluster: Cluster) -> None:
         area = frozenset(cluster.departments)
         posts = _with_replies(
             [

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import date
-from itertools import zip_longest
 
 from freemind_dagster.desk.terms import known_topics
 from freemind_dagster.domain import places
@@ -95,7 +94,8 @@ def _and(parts: Sequence[str]) -> str:
 
 def named_places(names: Sequence[str], authors: Sequence[int], most: int | None = None) -> list[str]:
     """Each with its customers, if there are several, and then how many are left out."""
-    shown = [f"{name} ({number(n)})" if n > 1 else name for name, n in zip_longest(names, authors, fillvalue=0)][:most]
+    counts = dict(zip(names, authors, strict=False))
+    shown = [f"{name} ({number(counts[name])})" if counts.get(name, 0) > 1 else name for name in names[:most]]
     return shown + [counted(len(names) - len(shown), "autre")] * (len(names) > len(shown))
 
 

@@ -42,7 +42,7 @@ def burst(hour, authors, text="@free coupure de la fibre à Rennes", **columns):
 
 @contextmanager
 def webhook():
-    """A server on loopback, with its `url`, the `calls` that it accepted, and the `status` that it answers."""
+    """A server on loopback, with its `url` (or `apprise`), the `calls` that it took, and the `status` it answers."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -58,6 +58,7 @@ def webhook():
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.calls, server.status, server.url = [], 200, f"http://127.0.0.1:{server.server_port}/hook/s3cret"
+        server.apprise = server.url.replace("http:", "json:")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

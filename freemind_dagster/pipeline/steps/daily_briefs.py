@@ -5,7 +5,7 @@ from datetime import date
 
 from freemind_dagster.briefs.compose import add_prose, compose
 from freemind_dagster.briefs.extract import Surroundings, history_days
-from freemind_dagster.desk import alerts
+from freemind_dagster.desk.alerts.alert import RECENT
 from freemind_dagster.domain.brief import Brief, Period, digest
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.errors import FreeMindError
@@ -59,7 +59,7 @@ def _ask_for_prose(run: Run, days: Days) -> None:
     """For recent days only: nobody should pay for prose on years of history."""
     with run.home.warehouse.read() as db:
         latest = incidents.latest_tweet_at(db)
-        since = (latest - alerts.RECENT).astimezone(DAY_ZONE).date() if latest else date.max
+        since = (latest - RECENT).astimezone(DAY_ZONE).date() if latest else date.max
         periods = [Period.of(day) for day in days if day > since]
         around = Surroundings.read(db, run.settings.gap_days)
         drafts = list(compose(db, periods, around, brief_records.records(run.home.journal)))

@@ -155,9 +155,13 @@ def texts_before(db: Db, moments: Sequence[int], days: Days) -> list[list[str]]:
     return [found.get(moment, []) for moment in moments]
 
 
-def every(db: Db, *, with_tweets: bool = False) -> list[Row]:
+def every(db: Db, *, with_tweets: bool = False, since: datetime | None = None) -> list[Row]:
     left_out = "leads_hash" if with_tweets else "leads_hash, tweet_ids"
-    return db.rows(f"SELECT * EXCLUDE ({left_out}) FROM incidents ORDER BY started_at, incident_id")
+    return db.rows(
+        f"""SELECT * EXCLUDE ({left_out}) FROM incidents WHERE $since::TIMESTAMPTZ IS NULL OR ended_at > $since
+            ORDER BY started_at, incident_id""",
+        since=since,
+    )
 
 
 def tweets_of(db: Db, incident: Row, limit: int) -> list[Row]:

@@ -1,4 +1,4 @@
-"""The thread that publishes decisions and imports uploads for as long as the dashboard is served."""
+"""The threads that publish decisions, import uploads and send alerts for as long as the dashboard is served."""
 
 import threading
 import time
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from freemind_dagster.dashboard.serving.publisher import RETRY_SECONDS, Publisher
 from freemind_dagster.dashboard.serving.upload_queue import UploadQueue
 from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.pipeline.lifecycle import alerting
 from freemind_dagster.pipeline.lifecycle.importing import read_options
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
@@ -32,8 +33,14 @@ def working(settings: Settings, variables: Mapping[str, str], say: Callable[[str
                 say(f"Warning: decisions and uploads are waiting: {error}")
                 stopping.wait(RETRY_SECONDS)
 
+    def alert() -> None:
+        while not stopping.wait(alerting.SECONDS_BETWEEN_LOOKS):
+            alerting.between_runs(settings, say)
+
     watcher = threading.Thread(target=watch)
     watcher.start()
+    # Apart, so that an address that is slow to answer holds up no decision.
+    threading.Thread(target=alert, daemon=True).start()
     try:
         yield
     finally:

@@ -82,10 +82,10 @@ def _chance_of_at_most(count: int, usual: float) -> float:
 
 
 def file_spans(db: Db) -> list[tuple[date, date]]:
-    """The first and last days of each imported file."""
+    """The first and last days of each imported file. A date in the future would have it fill every later gap."""
     rows = db.rows(
         """SELECT min(day) AS first, max(day) AS last FROM raw_tweets JOIN imports USING (import_id)
-           WHERE file <> $feed GROUP BY import_id""",
+           WHERE file <> $feed AND created_at <= now() GROUP BY import_id""",
         feed=FEED,
     )
     return [(row["first"], row["last"]) for row in rows]

@@ -1,9 +1,10 @@
-"""The daily schedule and the inbox sensor. A tick is cut off at 60 s, so the work is left to the job `update`."""
+"""The daily schedule and two sensors. A tick is cut off at 60 s, so the work is left to the job `update`."""
 
 import hashlib
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from itertools import takewhile
 from typing import Any
 
@@ -15,7 +16,7 @@ from freemind_dagster.defs.instance import fail_dead_runs
 from freemind_dagster.defs.resources import ReadSettings
 from freemind_dagster.domain.progress import duration
 from freemind_dagster.domain.tweet import DAY_ZONE
-from freemind_dagster.pipeline.lifecycle import changed_days, importing, inbox, recovery, retention
+from freemind_dagster.pipeline.lifecycle import alerting, changed_days, importing, inbox, recovery, retention
 from freemind_dagster.storage.home import Home, HomeBusy
 
 # After a failure the wait is a minute, and doubles each time up to an hour.
@@ -79,6 +80,28 @@ def inbox_sensor(update: Any, read_settings: ReadSettings) -> dg.SensorDefinitio
                 return dg.SkipReason(f"The last run failed. It is tried again in {duration(wait)}.")
         context.update_cursor(offered)
         return dg.RunRequest(job_name=updating.UPDATE)
+
+    return tick
+
+
+def alerts_sensor(read_settings: ReadSettings) -> dg.SensorDefinition:
+    @dg.sensor(
+        name="alerts_sensor",
+        minimum_interval_seconds=alerting.SECONDS_BETWEEN_LOOKS,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def tick(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        """Send what no new tweet brings on: a late case, a quiet feed, the brief, a failed run, and any retry."""
+        settings, said = read_settings(), list[str]()
+        if not alerting.is_on(settings):
+            return dg.SkipReason("Off: it needs FREEMIND_NOTIFY_URLS or webhook_url.")
+        filters = (dg.RunsFilter(job_name=job) for job in (updating.UPDATE, jobs.PIPELINE))
+        latest = [record for one in filters for record in context.instance.get_run_records(one, limit=1)]
+        ended = [record.end_time or record.update_timestamp.timestamp() for record in latest]
+        failed = [end for end, record in zip(ended, latest, strict=True) if record.dagster_run.is_failure]
+        is_last = failed and max(failed) == max(ended)
+        alerting.between_runs(settings, said.append, datetime.fromtimestamp(max(failed), UTC) if is_last else None)
+        return dg.SkipReason(" ".join(said) or "No alert is due.")
 
     return tick
 

@@ -47,7 +47,11 @@ def build(
         asset_checks=[*CHECKS, declared_checks(labels), *own.checks],
         jobs=[pipeline, publish, importing, update, fetch, debates.JOB],
         schedules=[automation.daily_schedule(update, read_settings), debates.schedule(read_settings)],
-        sensors=[automation.inbox_sensor(update, read_settings), fetching.x_sensor(fetch, read_settings)],
+        sensors=[
+            automation.inbox_sensor(update, read_settings),
+            fetching.x_sensor(fetch, read_settings),
+            automation.alerts_sensor(read_settings),
+        ],
         resources={**own.resources, **resources, **ours},
     )
     return defs

@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass
 from datetime import date
 
-from freemind_dagster.desk import alerts
 from freemind_dagster.domain import flags
 from freemind_dagster.domain.brief import digest
 from freemind_dagster.settings import Settings
@@ -50,8 +49,6 @@ def note_changes(home: Home, settings: Settings) -> None:
         decisions = reviews.since(home.journal, journal_copies.last_copied(db))
         days, last_event = brief_records.days_touched(home.journal, int(meta.read(db, "last_brief_event") or 0))
         days |= set(copies.days_of(db, case_actions.since(home.journal, copies.last_copied(db))))
-    if settings.webhook_url:
-        days |= {incident["day"] for incident in alerts.due(home)}
     if not reshaped and not decisions and not days:
         return
     with home.warehouse.write() as db:

@@ -5,12 +5,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from freemind_dagster.agents.choice import choose_labeller
-from freemind_dagster.desk import alerts
+from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.domain.results import Summary
 from freemind_dagster.exports import tracking
 from freemind_dagster.pipeline.distributed import connecting
-from freemind_dagster.pipeline.lifecycle import changed_days, forgetting, importing, inbox, parts, recovery
+from freemind_dagster.pipeline.lifecycle import alerting, changed_days, forgetting, importing, inbox, parts, recovery
 from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.lifecycle.summary import summarise
 from freemind_dagster.pipeline.run import Run
@@ -35,7 +35,7 @@ def started(
         tracking.check_available()
     own_assets = engine.own_assets()
     try:
-        with home.lock(say):
+        with home.lock(say), alerting.telling_of_failure(settings, say):
             if before:
                 before(home)
             recovery.catch_up(home, settings, say)
@@ -58,10 +58,13 @@ def import_new(run: Run, files: Sequence[Path] = ()) -> list[Import]:
 @contextmanager
 def materialising(run: Run) -> Iterator[None]:
     """Around the steps: the run is recorded, and alerts go out once what they speak of is published."""
-    with run.recorded():
-        yield
-    if run.published and run.settings.webhook_url:
-        alerts.announce(run.home, run.settings.webhook_url, run.say)
+    try:
+        with run.recorded():
+            yield
+    except InputError:  # such as a model that the server lacks: by now, nobody may be watching
+        alerting.after_run(run.settings, run.say, failed=True)
+        raise
+    alerting.after_run(run.settings, run.say, failed=True if run.failure else False if run.published else None)
 
 
 def materialise(run: Run, engine: Engine, imported: Sequence[Import] = ()) -> Summary:
@@ -75,4 +78,6 @@ def materialise(run: Run, engine: Engine, imported: Sequence[Import] = ()) -> Su
         with materialising(run), closing(parts.of(run, days, engine)) as in_parts:
             for part in in_parts:
                 engine.materialise(run, backlog.known_days, part)
+    else:
+        alerting.after_run(run.settings, run.say, failed=False)
     return summarise(run, imported)

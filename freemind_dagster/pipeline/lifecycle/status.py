@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.domain.run_record import RunRecord
-from freemind_dagster.pipeline.lifecycle import importing, inbox, recovery
+from freemind_dagster.pipeline.lifecycle import alerting, importing, inbox, recovery
 from freemind_dagster.pipeline.lifecycle.feed import status as feed_status
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
@@ -34,6 +34,8 @@ class Status:
     unfinished: str | None = None
     feed: feed_status.FeedStatus | None = None
     """None for a home that has no token and has never polled."""
+    undelivered: list[str] = field(default_factory=list)
+    """Each address that refused its last alert."""
 
     @property
     def problems(self) -> list[str]:
@@ -49,7 +51,7 @@ class Status:
             found.append(f"{counted(len(self.waiting_days), 'changed day')} not published. Run `freemind run`.")
         if self.inbox_unwatched:
             found.append("Nothing is reading the inbox. Start `freemind ui`, or run `freemind run`.")
-        return found + (self.feed.problems if self.feed else [])
+        return found + self.undelivered + (self.feed.problems if self.feed else [])
 
 
 def of(settings: Settings) -> Status:
@@ -71,4 +73,5 @@ def of(settings: Settings) -> Status:
         unfinished=None if running else recovery.unfinished(home),
         inbox_unwatched=not running and any(time.time() - at > _OVERDUE_SECONDS for at in arrived),
         feed=feed_status.of(settings),
+        undelivered=alerting.problems(settings),
     )

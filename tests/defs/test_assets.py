@@ -95,3 +95,11 @@ def test_the_published_asset_has_a_freshness_policy():
 def test_a_range_without_real_days_fails(keys):
     with pytest.raises(dg.Failure):
         days.parse(keys)
+
+
+def test_a_daily_run_loads_no_library_that_it_does_not_use(thread_home):
+    export = thread_home.export([tweet(200, at="2024-05-01 10:00")])
+    _, err = thread_home.start("run", export, env={"PYTHONPROFILEIMPORTTIME": "1"}).communicate()
+    loaded = {line.rpartition("|")[2].strip() for line in err.splitlines()}
+    assert (thread_home.changed_days(), "dagster" in loaded) == ([], True)
+    assert not loaded & {"great_expectations", "matplotlib", "sklearn", "httpx", "apprise", "z3", "streamlit"}

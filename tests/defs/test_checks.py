@@ -21,7 +21,7 @@ FINAL_LABELS = {
     "one_row_per_tweet": "DELETE FROM {} WHERE id = '102'",
 }
 CORRUPTIONS = {
-    ("raw_tweets", "schema"): "UPDATE {} SET screen_name = NULL WHERE id = '102'",
+    ("raw_tweets", "schema"): "UPDATE {} SET created_at = NULL WHERE id = '102'",
     ("deduped_tweets", "schema"): "INSERT INTO {0} FROM {0} WHERE id = '102'",
     ("deduped_tweets", "first_occurrence_wins"): "UPDATE {} SET full_text = full_text || ' ' WHERE id = '102'",
     ("tweet_context", "one_row_per_tweet"): "INSERT INTO {0} FROM {0} WHERE id = '102'",

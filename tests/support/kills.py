@@ -1,11 +1,19 @@
-"""Killing a real run at a seeded moment, while a reader keeps looking at the published file."""
+"""Killing a real process: at a seeded moment while a reader keeps looking, or between two of its writes."""
 
+import multiprocessing
+import os
 import random
 import shutil
+import signal
 import subprocess
+import sys
 import threading
 import time
+from contextlib import suppress
+from itertools import count
 
+from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.storage.warehouse.connection import Db
 from tests.support.exports import read_export
 from tests.support.homes import RESULT, TestHome
 from tests.support.paths import SAMPLE
@@ -13,6 +21,38 @@ from tests.support.paths import SAMPLE
 # The progress line that opens each phase. A kill comes a random share of that phase's length after it.
 PHASES = ("Reading", "Starting Dagster", "raw_tweets", "tweet_context", "A1", "A5", "checked_labels", "published")
 RENAMED = "renamed"
+
+
+def killed_at(point, function, *arguments):
+    """Call the function in a process that gets SIGKILL at its `point`th chance to write. Says if it got that far.
+
+    A chance is the opening of the journal, a commit to the warehouse, or a file's move or deletion.
+    """
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([function.__module__, "pandas", "pyarrow.parquet"])
+    process = context.Process(target=_die_at, args=(point, function, arguments))
+    process.start()
+    process.join()
+    assert process.exitcode in (0, -signal.SIGKILL)
+    return process.exitcode != 0
+
+
+def _die_at(point, function, arguments):
+    chances, execute = count(1), Db.execute
+
+    def hook(event, _):
+        if event in ("sqlite3.connect", "commit", "os.rename", "os.remove") and next(chances) == point:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def audited(db, sql, **parameters):
+        if sql == "COMMIT":
+            sys.audit("commit")
+        return execute(db, sql, **parameters)
+
+    Db.execute = audited
+    sys.addaudithook(hook)
+    with suppress(FreeMindError):
+        function(*arguments)
 
 
 class KillTrial:

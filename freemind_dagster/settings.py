@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
+from freemind_dagster.domain.brand import ACCOUNTS, COMPETITORS, NAME, Brand
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import AGENT, Label
 from freemind_dagster.domain.tweet import Accounts, DateOrder, handle_key
@@ -53,10 +54,9 @@ class Settings(BaseSettings):
     retention_days: int | None = Field(None, ge=1, description="Erase the tweets that are older than this many days.")
     history_days: int = Field(90, ge=1, description="How many days Dagster's record of a run is kept.")
 
-    operator_accounts: Handles = Field(
-        ("Freebox", "free", "GroupeIliad", "FreeFoot", "OQEEbyFree"),
-        description="Handles whose replies skip the models.",
-    )
+    brand: str = Field(NAME, description="The brand that the tweets are sent to, then its other names, with commas.")
+    competitors: Handles = Field(COMPETITORS, description="The names of its competitors, with commas.")
+    operator_accounts: Handles = Field(ACCOUNTS, description="Handles whose replies skip the models.")
     incident_accounts: Handles = Field(("Free_1337",), description="Handles that announce incidents.")
     context_chars: int = Field(800, ge=1, le=1_000_000, description="Where each context field is cut.")
     warn_rate: float = Field(
@@ -125,6 +125,18 @@ class Settings(BaseSettings):
         if not isinstance(value, str):
             return value
         return json.loads(value) if value.lstrip().startswith("[") else value.replace(",", " ").split()
+
+    @field_validator("brand", mode="before")
+    @classmethod
+    def _brand_names(cls, value: Any) -> str:
+        if not (names := _names(value)):
+            raise ValueError("give the brand's name, such as SFR")
+        return ", ".join(names)
+
+    @field_validator("competitors", mode="before")
+    @classmethod
+    def _competitor_names(cls, value: Any) -> list[str]:
+        return _names(value)
 
     @field_validator("home", "prompts", "debate_panel")
     @classmethod
@@ -236,10 +248,26 @@ class Settings(BaseSettings):
             incident=frozenset(map(handle_key, self.incident_accounts)),
         )
 
+    @property
+    def branding(self) -> Brand:
+        return Brand(tuple(self.brand.split(", ")), self.competitors, tuple(sorted(self.accounts.operator)))
+
     @classmethod
     def settings_customise_sources(cls, settings_cls: Any, init_settings: Any, *_: Any, **__: Any) -> tuple[Any, ...]:
         """`load_settings` merges the layers, so that an error can say which of them held the value."""
         return (init_settings,)
+
+
+def _names(value: Any) -> list[str]:
+    """A name may hold a space, so only commas separate them."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        value = json.loads(value)
+    given = value if isinstance(value, list | tuple) else [value]
+    names = [" ".join(name.split()).lstrip("@") for one in given for name in str(one).split(",") if name.strip()]
+    for name in names:
+        if not re.fullmatch(r"(?=.*[^\W\d_])[^\W_][\w &+.'’-]{1,39}", name):
+            raise ValueError(f"{name!r} is not a brand's name, such as SFR or Bouygues Telecom")
+    return names
 
 
 def _models_by_label(pairs: str) -> dict[Label, str]:

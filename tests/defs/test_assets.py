@@ -6,7 +6,7 @@ from freemind_dagster.defs import days
 from freemind_dagster.domain.flow import with_labels
 from freemind_dagster.storage import labels_toml
 from tests.support.dagster_runs import execute, materialised
-from tests.support.exports import THREAD
+from tests.support.exports import THREAD, tweet
 from tests.support.labellers import ScriptedLabeller
 
 pytestmark = pytest.mark.slow

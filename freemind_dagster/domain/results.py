@@ -1,7 +1,7 @@
 """What the Python API returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from freemind_dagster.domain.progress import counted
@@ -22,7 +22,7 @@ class LabelledText:
     checker_status: str
 
 
-LABELLED_COLUMNS = [field.name for field in fields(LabelledText) if field.name != "text"]
+LABELLED_COLUMNS = [one.name for one in fields(LabelledText) if one.name != "text"]
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,8 @@ class Summary:
     results: Path | None
     """The published file; None for a home with no tweets."""
     differing_copies: Sequence[DifferingCopies] = ()
+    safety_flags: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For `self_harm` and `violence`, the ids of the tweets so flagged on the days that it worked on, oldest first."""
 
     @property
     def tweets(self) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from freemind_dagster.domain.labels import LABELS, VALUES, Label, Value
+from freemind_dagster.domain.labels import FIRST_LABELS, VALUES, Label, Value
 
 LEAST_PROBABILITY = 0.001
 """A less likely value is left out of a label's stored probabilities."""
@@ -23,8 +23,8 @@ def chance_of_standing(label: Label, value: Value, probabilities: Mapping[Value,
 
 
 def counted_in_confidence(utile: Value | None) -> tuple[Label, ...]:
-    """A tweet's confidence is the lowest of these answers'. The not-useful form fixes the three others."""
-    return ("utile", "sentiment") if utile is False else LABELS
+    """A tweet's confidence is the lowest of these answers'. The not-useful form fixes the two others."""
+    return ("utile", "sentiment") if utile is False else FIRST_LABELS
 
 
 @dataclass(frozen=True, slots=True)

@@ -132,7 +132,7 @@ ENRICHED = Table(
         Column(
             "confidence",
             "DOUBLE",
-            "The lowest of A1 to A5's (A1 and A3's if not useful); 1 for a rule or a person; NULL when unknown.",
+            "The lowest of A1 to A4's (A1 and A3's if not useful); 1 for a rule or a person; NULL when unknown.",
             between=(0, 1),
         ),
         _SOURCE,

@@ -5,14 +5,17 @@ What the warehouse holds whole goes back into the journal. The lack of anything 
 
 import json
 
+from freemind_dagster.agents.declared_llm import paid_as
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.domain.progress import Say, counted
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import case_actions, forgotten, imports, paid_labels, put_back, reviews, runs
-from freemind_dagster.storage.warehouse import journal_traces, meta, staging
+from freemind_dagster.storage.rows import Row
+from freemind_dagster.storage.warehouse import declared, journal_traces, meta, staging
 from freemind_dagster.storage.warehouse.cases import copies as copied_actions
 from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.tables import LABEL_TABLES
 
 _FORGOTTEN, _WITHDRAWN = "last_forgotten_at", "withdrawn_imports"
 
@@ -69,7 +72,7 @@ def repair(home: Home, say: Say) -> None:
         has_actions = copied_actions.last_copied(db) <= case_actions.last_id(home.journal)
         if has_reviews and has_actions and not withdrawn and not lost_runs:
             return
-        labels = _put_paid_labels_back(home, db)
+        labels = _put_paid_labels_back(home, db) + _put_declared_labels_back(home, db)
         actions = case_actions.put_back(home.journal, copied_actions.every(db))
     for number in withdrawn:
         imports.withdraw(home.journal, number)
@@ -89,15 +92,25 @@ def repair(home: Home, say: Say) -> None:
 def _put_paid_labels_back(home: Home, db: Db) -> int:
     count = 0
     for label in LABELS:
-        for rows in journal_traces.model_labels(db, label):
-            held = paid_labels.current(home.journal, label, [row["id"] for row in rows])
-            paid = [row for row in rows if row["prompt_version"]]
-            lost = [row for row in paid if any(held.get(row["id"], {}).get(key) != row[key] for key in _same(label))]
-            paid_labels.add(home.journal, label, lost)
+        for rows in journal_traces.model_labels(db, LABEL_TABLES[label]):
+            count += _add_lost(home, label, label, [row for row in rows if row["prompt_version"]])
             paid_labels.supersede(home.journal, label, [row["id"] for row in rows if not row["prompt_version"]])
-            count += len(lost)
     return count
 
 
-def _same(label: str) -> tuple[str, ...]:
-    return label, "labeller", "input_hash"
+def _put_declared_labels_back(home: Home, db: Db) -> int:
+    """The journal keeps such a value by its rank."""
+    count = 0
+    for label in declared.of(db):
+        key, ranks = paid_as(label), {value.name: rank for rank, value in enumerate(label.answers)}
+        for rows in journal_traces.model_labels(db, declared.table(label)):
+            paid = [row | {"rank": ranks.get(row[label.name])} for row in rows if row["prompt_version"] == key]
+            count += _add_lost(home, key, "rank", paid)
+    return count
+
+
+def _add_lost(home: Home, key: str, value: str, paid: list[Row]) -> int:
+    held, same = paid_labels.current(home.journal, key, [row["id"] for row in paid]), (value, "labeller", "input_hash")
+    lost = [row for row in paid if any(held.get(row["id"], {}).get(name) != row[name] for name in same)]
+    paid_labels.add(home.journal, key, lost)
+    return len(lost)

@@ -8,7 +8,7 @@ from freemind_dagster.storage.erasure import quotes
 from freemind_dagster.storage.journal.forgotten import SERVER_REASON
 from freemind_dagster.storage.warehouse import changes, declared, staging
 from freemind_dagster.storage.warehouse.connection import Db
-from freemind_dagster.storage.warehouse.tables import INCIDENTS, LABEL_TABLES, RAW, STAGED, TABLES
+from freemind_dagster.storage.warehouse.tables import INCIDENTS, RAW, STAGED, TABLES
 
 _IMPORTED = "(FROM raw_tweets UNION ALL FROM staged_tweets)"
 
@@ -35,10 +35,11 @@ def erase(db: Db, ids: Collection[str], touched: Collection[str], redacted: Mapp
 
 def _drop_replies(db: Db, ids: Collection[str], touched: Collection[str]) -> None:
     """An invalid answer or a refusal can repeat the prompt: its context, and the reviewed tweets among its examples."""
-    for table in LABEL_TABLES.values():
+    for table in declared.label_tables(db):
+        raw = ", raw_answer = NULL" if "raw_answer" in table.names else ""
         days = db.column(
-            f"""UPDATE {table.name} SET raw_answer = NULL, error = regexp_replace(error, $reason, '.')
-                WHERE (raw_answer IS NOT NULL OR regexp_matches(error, $reason))
+            f"""UPDATE {table.name} SET error = regexp_replace(error, $reason, '.'){raw}
+                WHERE error IS NOT NULL
                   AND (id IN (SELECT unnest($touched::VARCHAR[]))
                        OR EXISTS (FROM reviews WHERE id IN (SELECT unnest($ids::VARCHAR[]))))
                 RETURNING day""",

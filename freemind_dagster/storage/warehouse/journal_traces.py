@@ -2,12 +2,11 @@
 
 from collections.abc import Collection, Iterator
 
-from freemind_dagster.domain.labels import Label
 from freemind_dagster.domain.run_record import RunRecord
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse import changes
 from freemind_dagster.storage.warehouse.connection import Db
-from freemind_dagster.storage.warehouse.tables import LABEL_TABLES
+from freemind_dagster.storage.warehouse.schema import Table
 
 
 def decisions(db: Db) -> list[Row]:
@@ -20,8 +19,8 @@ def runs_besides(db: Db, known: Collection[str]) -> list[RunRecord]:
     return [RunRecord.model_validate(row) for row in rows]
 
 
-def model_labels(db: Db, label: Label) -> Iterator[list[Row]]:
-    for batch in db.batches(f"FROM {LABEL_TABLES[label].name} WHERE label_source = 'model'", 20_000):
+def model_labels(db: Db, table: Table) -> Iterator[list[Row]]:
+    for batch in db.batches(f"FROM {table.name} WHERE label_source = 'model'", 20_000):
         yield batch.to_pylist()
 
 

@@ -1,21 +1,23 @@
 """A rebuild or a withdrawal that is cut short, and a journal from the past."""
 
 import shutil
+from datetime import UTC, datetime
 
 import pytest
 
 from freemind_dagster.domain.days import Window
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.labels import OPERATOR_REPLY, Labels
-from freemind_dagster.pipeline.lifecycle import operations, recovery
+from freemind_dagster.pipeline.lifecycle import backups, operations, recovery
 from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.steps.order import BEFORE_LABELS, STEPS
 from freemind_dagster.settings import load_settings
-from freemind_dagster.storage.journal import imports, reviews
+from freemind_dagster.storage.journal import case_actions, events, imports, reviews
 from tests.support.exports import THREAD, read_export, tweet
 from tests.support.forgetting import forget
-from tests.support.homes import RESULT
+from tests.support.homes import RESULT, TestHome
 from tests.support.labellers import ScriptedLabeller
+from tests.support.model_server import MODEL, ScriptedServer
 
 NOISE = Labels(**OPERATOR_REPLY)
 
@@ -108,6 +110,51 @@ def test_an_older_journal_gets_back_what_it_lacks_and_new_reviews_are_published(
         assert home.value("SELECT count(*) FROM reviews") == 4
         operations.rebuild(load_settings(home=home.root), Engine(), print)
     assert "older" not in capsys.readouterr().out
+
+
+def test_an_older_journal_gets_back_what_was_done_to_cases(thread_home, put_back):
+    home, journal = thread_home, thread_home.home.journal
+
+    def note(text):
+        action = {"id": "101", "case_id": "c1", "acted_at": datetime.now(UTC), "actor": "a", "move": "set"}
+        with events.log(journal) as log:
+            case_actions.add(log, [action | {"note": text}])
+
+    put_back()
+    note("avant")
+    home.load()
+    put_back()
+    note("après")
+    home.load()
+    assert [row["note"] for row in home.rows("FROM case_actions ORDER BY acted_at")] == ["avant", "après"]
+    assert len(case_actions.since(journal, 0)) == 2
+
+
+TEAM_LABEL = """
+[labels.canal]
+question = "Par où ?"
+default = "aucun"
+by = "llm"
+values.aucun = { means = "il ne le dit pas", examples = ["Plus de fibre"] }
+values.boutique = { means = "en magasin", examples = ["En boutique on m'a dit d'appeler"] }
+"""
+
+
+@pytest.mark.slow
+def test_an_older_journal_gets_back_a_team_s_paid_labels_and_a_backup_keeps_them(thread_home, put_back, tmp_path):
+    home, new = thread_home, TestHome(tmp_path / "new")
+    paid = "SELECT id, canal, llm_model FROM labels_canal ORDER BY id"
+    put_back()
+    (home.root / "labels.toml").write_text(TEAM_LABEL)
+    with ScriptedServer(lambda call: {"canal": "boutique"}) as server:
+        home.load(**server.settings())
+    before = home.rows(paid)
+    assert before[0] == {"id": "101", "canal": "boutique", "llm_model": MODEL}
+    put_back()
+    operations.rebuild(load_settings(home=home.root), Engine(), print)
+    backups.backup(home.home, tmp_path / "backup.zip", print)
+    backups.restore(tmp_path / "backup.zip", {"home": new.root}, lambda _: Engine(), print)
+    assert home.rows(paid) == new.rows(paid) == before
 
 
 @pytest.mark.parametrize("lack", ["imports", "an erasure"])

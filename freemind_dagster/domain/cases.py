@@ -39,8 +39,9 @@ SIGNS = {
     "problem": Sign(5, "problème signalé", ("outage",)),
     "question": Sign(2, "question posée", ("outage", "problem")),
 }
-PRESS = "press"
-PRESS_FRENCH = "compte de presse ou de suivi des pannes"
+PRESS, SETTLED = "press", "settled"
+# Either takes all of a case's points away, unless somebody is in danger.
+MUTING = {PRESS: "compte de presse ou de suivi des pannes", SETTLED: "le client dit que c’est réglé : à clore"}
 NO_HARM_FRENCH = "aucun préjudice exprimé"
 # The word lists of flags.toml that only cases read.
 WORDED_SIGNS = (
@@ -55,7 +56,7 @@ WORDED_SIGNS = (
     "exposed",
     "outage",
 )
-WORD_LISTS = (*WORDED_SIGNS, "money", "hyperbole", "threat", PRESS)
+WORD_LISTS = (*WORDED_SIGNS, "money", "hyperbole", "threat", *MUTING)
 
 Scale = dict[int, int]
 """The points from each threshold on."""

@@ -11,8 +11,9 @@ REDIRECT, HELP = "Bonjour, écrivez-nous en privé.", "Bonjour, redémarrez votr
 
 
 def labeller():
-    """A text with "hors sujet" is not useful. Any other is an outage."""
-    return ScriptedLabeller(lambda question: NOT_USEFUL if "hors sujet" in question.full_text else OUTAGE)
+    """A text with "hors sujet" is not useful, and one with "bravo" is praise. Any other is an outage."""
+    marks = {"hors sujet": NOT_USEFUL, "bravo": (True, "retour_client", "positif", "autre", -4), "": OUTAGE}
+    return ScriptedLabeller(lambda question: next(marks[mark] for mark in marks if mark in question.full_text))
 
 
 def said(id, day, by="anne", text="@free le wifi rame", hour="10:00", **columns):

@@ -9,6 +9,7 @@ from freemind_dagster.desk.cases.public_reply import Fault
 from freemind_dagster.desk.cases.queue import Dossier
 from freemind_dagster.domain import places
 from freemind_dagster.domain.brief import digest
+from freemind_dagster.domain.cases import SETTLED
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.flags import DANGER_FLAGS
 from freemind_dagster.domain.text import readable
@@ -54,13 +55,15 @@ def from_template(settings: Settings, dossier: Dossier) -> Draft:
 
 
 def _fitting(dossier: Dossier, known: templates.Templates) -> tuple[str, str]:
+    if SETTLED in dossier.case["signs"]:
+        return "motif", "merci"
     if sign := next((sign for sign in known["sign"] if sign in dossier.case["signs"]), None):
         return "sign", sign
     latest, incident = dossier.tweets[::-1], dossier.incident
     # A customer who writes again days after an outage has another problem than the others had.
     if incident and incident["kind"] == "outage" and dossier.case["last_tweet_at"] <= incident["ended_at"]:
         return "incident", "confirme" if incident["notice_id"] else "signale"
-    motifs = [tweet["motif"] for tweet in latest if tweet.get("motif") in known["motif"]]
+    motifs = [tweet["motif"] for tweet in latest if tweet["motif"] in known["motif"]]
     # "Still no answer?" is about what the customer wrote before.
     telling = [motif for motif in motifs if motif not in ("injoignable", "avis", "aucun")]
     if motifs[:1] == ["avis"] and (latest[0]["score_gravite"] or 0) < 0:

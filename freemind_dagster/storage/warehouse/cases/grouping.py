@@ -5,7 +5,7 @@ those in its run of tweets, and a run that has none is a case named after its fi
 same journal give the same cases, in whatever order they came.
 """
 
-from freemind_dagster.domain.cases import LAPSED, PRESS, STATUSES
+from freemind_dagster.domain.cases import LAPSED, PRESS, SETTLED, STATUSES
 from freemind_dagster.domain.flags import DANGER_FLAGS
 from freemind_dagster.storage.warehouse.cases import priority
 from freemind_dagster.storage.warehouse.schema import literals
@@ -74,13 +74,15 @@ def cases_of(customers: str, actions: str) -> str:
                any_value(decided) FILTER (from_last = 1) AS decided,
                list_sort(list_distinct(flatten(list(signs)))) AS all_signs,
                bool_and(list_contains(signs, '{PRESS}')) AS by_press,
+               bool_or(from_last = 1 AND list_contains(signs, '{SETTLED}')) AS is_settled,
+               bool_or({_IN_DANGER}) AS in_danger,
                max(duration_days) AS duration_days, max(amount_eur) AS amount_eur, arg_min(place, from_last) AS place
         FROM timed GROUP BY case_id
     ),
     signed AS (
-        SELECT * EXCLUDE (all_signs, by_press),
-               list_filter(all_signs, lambda sign: sign <> '{PRESS}'
-                           OR (by_press AND NOT list_contains(all_signs, 'self_harm'))) AS signs
+        SELECT * EXCLUDE (all_signs, by_press, is_settled, in_danger),
+               list_filter(all_signs, lambda sign: CASE sign WHEN '{PRESS}' THEN by_press AND NOT in_danger
+                           WHEN '{SETTLED}' THEN is_settled AND NOT in_danger ELSE true END) AS signs
         FROM grouped
     )
     SELECT * EXCLUDE (decided, state),

@@ -1,8 +1,8 @@
 """A case's points and their reasons, from its signs and quantities."""
 
 from freemind_dagster.domain import cases
-from freemind_dagster.domain.cases import PRESS, SIGNS, URGENCIES, Scale
-from freemind_dagster.storage.warehouse.schema import literal
+from freemind_dagster.domain.cases import MUTING, SIGNS, URGENCIES, Scale
+from freemind_dagster.storage.warehouse.schema import literal, literals
 
 
 def _on_scale(scale: Scale, value: str, *, threshold: bool = False) -> str:
@@ -39,7 +39,9 @@ _PARTS = {
     "contact": (_on_scale(cases.DAYS_OF_CONTACT, "contact_days"), "'a écrit ' || contact_days || ' jours différents'"),
 }
 _WAITED = "if(status = 'ouvert', (epoch($newest::TIMESTAMPTZ) - epoch(waiting_since)) / 86400, 0)"
-WAIT_POINTS = f"if({_has(PRESS)}, 0, {_on_scale(cases.DAYS_WAITED, _WAITED)})"
+_MUTED = f"list_has_any(signs, [{literals(MUTING)}])"
+_WHY_MUTED = " ".join(f"WHEN {_has(sign)} THEN {literal(words)}" for sign, words in MUTING.items())
+WAIT_POINTS = f"if({_MUTED}, 0, {_on_scale(cases.DAYS_WAITED, _WAITED)})"
 
 
 def _by_urgency(values: list[str]) -> str:
@@ -53,7 +55,7 @@ def ranked(grouped: str) -> str:
     waited = _on_scale(cases.DAYS_WAITED, _WAITED, threshold=True)
     return f"""
     SELECT * EXCLUDE (parts, waited), harm + {WAIT_POINTS} AS priority,
-           CASE WHEN {_has(PRESS)} THEN {literal(cases.PRESS_FRENCH)} ELSE concat_ws(' ; ',
+           CASE {_WHY_MUTED} ELSE concat_ws(' ; ',
                coalesce(nullif(array_to_string(list_transform(parts, lambda part: part.words), ' ; '), ''),
                         {literal(cases.NO_HARM_FRENCH)}),
                if(waited > 0, 'attend depuis plus de ' || if(waited = 1, '24 h', {_days("waited")}), NULL)
@@ -62,5 +64,5 @@ def ranked(grouped: str) -> str:
            to_timestamp(epoch(waiting_since) + {_by_urgency([str(one.hours * 3600) for one in URGENCIES.values()])})
                AS due_at
     FROM (SELECT *, {waited} AS waited,
-                 if({_has(PRESS)}, 0, -coalesce(list_sum(list_transform(parts, lambda part: part.lack)), 0)) AS harm
+                 if({_MUTED}, 0, -coalesce(list_sum(list_transform(parts, lambda part: part.lack)), 0)) AS harm
           FROM (SELECT *, list_sort(list_filter([{parts}], lambda part: part.lack < 0)) AS parts FROM ({grouped})))"""

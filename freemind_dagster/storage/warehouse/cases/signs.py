@@ -1,6 +1,6 @@
 """What one tweet says of harm: the rows of `case_tweets`."""
 
-from freemind_dagster.domain.cases import PRESS, WORDED_SIGNS
+from freemind_dagster.domain.cases import PRESS, SETTLED, WORDED_SIGNS
 from freemind_dagster.domain.flags import DANGER_FLAGS
 from freemind_dagster.storage.warehouse.cases.quantities import AMOUNT_EUR, DURATION_DAYS
 from freemind_dagster.storage.warehouse.connection import ON_DAYS
@@ -43,6 +43,7 @@ _SIGNS = {
     "outage": f"motif = 'panne_prolongee' OR {has_words('outage')}",
     "problem": "categorie IS NULL OR categorie = 'probleme'",
     "question": "categorie = 'question'",
+    SETTLED: f"categorie = 'retour_client' AND score_gravite <= 0 AND {has_words(SETTLED)}",
     PRESS: f"(sign = 'tracker' OR {NAMED_AS_PRESS}) AND NOT {_OWN_STORY}",
 }
 _PLAIN = r"regexp_replace(replace(folded, '’', ''''), '[\t-\r\x{a0}\x{202f}]\s*| \s+', ' ', 'g')"
@@ -52,7 +53,7 @@ _ABOUT_MONEY = f"type_probleme IN ('facturation', 'resiliation') OR {has_words('
 CASE_TWEETS = rf"""
 WITH tweets AS (
     SELECT id, day, created_at, screen_name, name, {READABLE} AS full_text, categorie, type_probleme, flags, flag_words,
-           motif, first_reply_at, reply_kind
+           score_gravite, motif, first_reply_at, reply_kind
     FROM tweets_enriched WHERE {ON_DAYS} AND {_IN_A_CASE}
 ),
 spoken AS (SELECT *, {bare("folded")} AS said FROM (SELECT *, strip_accents({SEARCHED}) AS folded FROM tweets)),

@@ -8,7 +8,8 @@ from freemind_dagster.dashboard import session
 
 _SECTIONS = {
     "Au quotidien": {
-        "triage": ("À traiter", "priority_high"),
+        "cases": ("À traiter", "priority_high"),
+        "triage": ("Par jour", "calendar_today"),
         "incidents": ("Incidents", "cell_tower"),
         "replies": ("Réponses", "reply"),
         "briefs": ("Synthèses", "description"),
@@ -47,7 +48,7 @@ def current(*, hidden: bool) -> "st.Page":
 
 
 def _start() -> None:
-    st.switch_page(page("triage" if session.has_tweets() else "upload"))
+    st.switch_page(page("cases" if session.has_tweets() else "upload"))
 
 
 def tweet_link(tweet_id: str, label: str = "Ouvrir") -> None:

@@ -177,6 +177,6 @@ def test_the_explorer_shows_every_filter_keeps_the_place_and_exports_the_current
 
         page.goto(f"{address}/triage?day=2024-03-03")
         page.get_by_role("link", name="Ouvrir").click()
-        page.get_by_role("link", name="Retour à « À traiter »").click()
+        page.get_by_role("link", name="Retour à « Par jour »").click()
         expect(page).to_have_url(re.compile(r"/triage\?day=2024-03-03$"))
         page.get_by_text("Dimanche 3 mars 2024").wait_for()

@@ -1,7 +1,8 @@
 """What Streamlit leaves to the browser: the buttons' keys, and the place to scroll to.
 
 A button's `shortcut` is shown by Streamlit but handled by browser.js. Streamlit's own handler knows neither AZERTY's
-digits nor the keypad, and takes a key that bounces or is held for several presses.
+digits nor the keypad, and takes a key that bounces or is held for several presses. A text field whose
+widget key starts with `field-N:` gets the focus with N, and leaves it with Escape.
 """
 
 from pathlib import Path

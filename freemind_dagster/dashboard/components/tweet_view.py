@@ -18,26 +18,27 @@ from freemind_dagster.storage.queries.explorer import AgentAnswer
 from freemind_dagster.storage.rows import Row
 
 TONE: dict[str, safe.Tone] = {"ok": "success", "warn": "warning", "fail": "error"}
+SELF_HARM = "À lire tout de suite. Prévention du suicide : 3114. Danger immédiat : 15 ou 112."
 _PARENT_SHOWN = 280
 _NUMBER = re.compile(r"[0-9]{1,20}")
 
 
 def thread(case: Case, *, brief: bool = False) -> None:
     """With `brief`, only the start of the parent is shown at first."""
-    shown = [_tweet(row, most=_PARENT_SHOWN) for row in case.before[-1:]] if brief else map(_tweet, case.before)
-    parts = [*shown, _tweet(case.row, "fm-main")]
+    shown = [tweet(row, most=_PARENT_SHOWN) for row in case.before[-1:]] if brief else map(tweet, case.before)
+    parts = [*shown, tweet(case.row, "fm-main")]
     if case.row["in_reply_to"] and not case.before:
         parts.insert(0, tag("div", "En réponse à un tweet absent de l’export.", classes="fm-tweet fm-muted"))
     for author, text in zip(case.row["ref_authors"] or (), case.row["ref_texts"] or (), strict=True):
         cited = tag("div", f"Cite {byline(author, 'un auteur inconnu')}", classes="fm-muted")
         parts.append(tag("div", cited, tag("div", decode(text), classes="fm-text"), classes="fm-tweet"))
-    safe.show(*parts, *map(_tweet, () if brief else case.after))
+    safe.show(*parts, *map(tweet, () if brief else case.after))
     if brief and (case.after or case.before):
         with st.expander(f"Tout le fil ({len(case.before) + 1 + len(case.after)} tweets)"):
             thread(case)
 
 
-def _tweet(row: Row, style: str = "", most: int | None = None) -> Html:
+def tweet(row: Row, style: str = "", most: int | None = None) -> Html:
     text = safe.shortened(readable(row), most) if most else readable(row)
     return tag(
         "div",

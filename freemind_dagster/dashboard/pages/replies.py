@@ -9,7 +9,8 @@ from freemind_dagster.dashboard import session
 from freemind_dagster.dashboard.components import days, figures, safe
 from freemind_dagster.dashboard.pages.triage import cards
 from freemind_dagster.desk.wording import NO_REPLY
-from freemind_dagster.domain import french
+from freemind_dagster.domain import flags, french
+from freemind_dagster.domain.cases import PRESS
 from freemind_dagster.domain.days import Window
 from freemind_dagster.domain.labels import TYPES
 from freemind_dagster.domain.tweet import byline
@@ -64,7 +65,8 @@ def _overview(last_days: int) -> None:
         last = days.latest(covered.covered_days(), covered)
         window = Window(last - timedelta(days=last_days - 1) if last_days else None)
         overall, by_gravity, by_type = (customers.delays(db, by, window) for by in ("all", "gravity", "type"))
-        weeks, persistent = customers.delays(db, "week", Window()), customers.persistent(db, window, _PERSISTENT)
+        weeks = customers.delays(db, "week", Window())
+        persistent = customers.persistent(db, window, _PERSISTENT, flags.load(session.home().root)[PRESS])
     if not overall:
         st.info("Aucun tweet de client sur cette période.")
         return

@@ -1,11 +1,11 @@
-"""À traiter: a day's customer tweets, most urgent first."""
+"""Par jour: a day's customer tweets, most urgent first."""
 
 import math
 
 import streamlit as st
 
 from freemind_dagster.dashboard import navigation, session, wording
-from freemind_dagster.dashboard.components import browser, days, safe
+from freemind_dagster.dashboard.components import browser, days, safe, tweet_view
 from freemind_dagster.dashboard.components.safe import tag
 from freemind_dagster.desk.triage import FRENCH, reasons
 from freemind_dagster.desk.wording import NO_REPLY, gap, incident
@@ -25,7 +25,7 @@ def render() -> None:
         tweets = customers.by_urgency(db, day)
         found = [row for row in incidents.every(db) if day in incidents.days_of(row)]
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.title("À traiter", anchor=False)
+        st.title("Par jour", anchor=False)
         days.picker(day, busy, covered)
     waiting = [tweet for tweet in tweets if not tweet["first_reply_at"]]
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -76,7 +76,7 @@ def _card(tweet: Row, rank: int | None) -> None:
         safe.text(readable(tweet))
         safe.caption(f"{wording.signature(tweet)} · {wording.value(tweet['type_probleme'])}")
         if "self_harm" in tweet["flags"]:
-            safe.notice("error", "À lire tout de suite. Prévention du suicide : 3114. Danger immédiat : 15 ou 112.")
+            safe.notice("error", tweet_view.SELF_HARM)
     with right.container(gap=None, key=f"links-{tweet['id']}"):
         navigation.tweet_link(tweet["id"])
         if rank and tweet["screen_name"]:

@@ -118,7 +118,7 @@ def _outcome(work: _Work, *, complete: bool) -> None:
     elif run and complete and not (work.waiting or left):
         with st.container(horizontal=True, vertical_alignment="center"):
             safe.notice("success", "Le dernier traitement est terminé.")
-            st.page_link(navigation.page("triage"), label="Voir les tweets à traiter")
+            st.page_link(navigation.page("cases"), label="Voir les dossiers à traiter")
             st.page_link(navigation.page("explore"), label="Explorer les tweets")
     if work.waiting or failed or left:
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from freemind_dagster.dashboard.serving import jobs
 from freemind_dagster.storage.home import Home
-from freemind_dagster.storage.journal import brief_records, reviews
+from freemind_dagster.storage.journal import brief_records, case_actions, reviews
 from freemind_dagster.storage.queries import current_tables
 
 # Publishing copies the whole database, so it waits for a pause in the reviewing, but not for ever.
@@ -18,7 +18,7 @@ RETRY_SECONDS = 300
 class Publisher:
     home: Home
     variables: Mapping[str, str]
-    _seen: tuple[int, int] = (0, 0)
+    _seen: tuple[int, ...] = (0, 0, 0)
     _first_change: float | None = None
     _last_change: float = 0
     _launched: float | None = None
@@ -30,7 +30,8 @@ class Publisher:
         status = job.status()
         failed = status is not None and not status.running and status.exit_code != 0
         retry = failed and self._launched is not None and now - self._launched >= RETRY_SECONDS
-        if (latest := (reviews.last_id(self.home.journal), brief_records.last_id(self.home.journal))) != self._seen:
+        latest = tuple(records.last_id(self.home.journal) for records in (reviews, brief_records, case_actions))
+        if latest != self._seen:
             self._seen, self._last_change = latest, now
             self._first_change = now if self._first_change is None else self._first_change
         due = self._first_change is not None and (

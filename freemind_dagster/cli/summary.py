@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
-from freemind_dagster.cli.output import print_facts
+from freemind_dagster.cli.output import harmless, print_facts
 from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.domain.results import Summary
 from freemind_dagster.settings import Settings
+
+_IDS_SHOWN = 5
 
 
 def show_summary(summary: Summary, settings: Settings) -> None:
@@ -35,6 +37,9 @@ def show_summary(summary: Summary, settings: Settings) -> None:
         facts.append(("Waiting", f"{counted(summary.waiting_days, 'changed day')}, for a later run"))
     checked = ", ".join(f"{count:,} {status}" for status, count in summary.statuses.items())
     facts.append(("Checked", f"{counted(summary.tweets, 'tweet')} in all: {checked}"))
+    for flag, ids in summary.safety_flags.items():
+        newest = ", ".join(ids[::-1][:_IDS_SHOWN]) + (", ..." if len(ids) > _IDS_SHOWN else "")
+        facts.append(("Read now", f"{counted(len(ids), 'tweet')} flagged {flag}: {harmless(newest)}"))
     if summary.results:
         facts.append(("Results", f"{summary.results} (table tweets_enriched)"))
     print_facts(facts)

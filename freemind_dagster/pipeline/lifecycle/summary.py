@@ -3,22 +3,25 @@
 from collections.abc import Sequence
 from typing import get_args
 
+from freemind_dagster.domain.days import Days
+from freemind_dagster.domain.flags import DANGER_FLAGS
 from freemind_dagster.domain.results import Summary
 from freemind_dagster.domain.trace import Status
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage.journal.imports import Import
-from freemind_dagster.storage.queries import copies, counts
+from freemind_dagster.storage.queries import alerts, copies, counts
 from freemind_dagster.storage.warehouse import changes, staging
 from freemind_dagster.storage.warehouse.steps import labels
 
 
-def summarise(run: Run, imported: Sequence[Import]) -> Summary:
+def summarise(run: Run, imported: Sequence[Import], days: Days = ()) -> Summary:
     with run.home.warehouse.read() as db:
         loaded = staging.loaded_imports(db)
         statuses = counts.status_counts(db)
         left_alone, stale = labels.left_alone(db, run.labeller.name)
         waiting = len(changes.changed_days(db))
         differing = [found for entry in imported if (found := copies.differing(db, entry.id))]
+        flagged = alerts.dangers_on(db, days)
     clean, duplicates, rejected = (
         sum(loaded[entry.id][column] for entry in imported) for column in ("tweets", "duplicates", "rejected")
     )
@@ -39,4 +42,5 @@ def summarise(run: Run, imported: Sequence[Import]) -> Summary:
         published=run.published,
         results=run.home.published if run.home.published.exists() else None,
         differing_copies=differing,
+        safety_flags={f: ids for f in DANGER_FLAGS if (ids := [row["id"] for row in flagged if f in row["flags"]])},
     )

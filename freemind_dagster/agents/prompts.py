@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 from freemind_dagster.domain.answers import Question
+from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.bundle import PROMPTS
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import CHOICES, FIRST_LABELS, GRAVITY, MAX_SCORE, MIN_SCORE, Gravity
@@ -76,9 +77,10 @@ class Prompts:
         return self.templates[agent]
 
 
-def load_prompts(path: Path | None = None) -> Prompts:
+def load_prompts(path: Path | None = None, brand: Brand = FREE) -> Prompts:
+    """The built-in prompts take the name of `brand`. A user's own file is left as it is written."""
     path = path or BUILT_IN
-    file = _read(path)
+    file = _read(path, brand if path == BUILT_IN else FREE)
     blocks = {name: _insert(_VALUE_LISTS, text) for name, text in file.blocks.items()}
     shared = {f"blocks.{name}": text for name, text in blocks.items()} | _VALUE_LISTS
 
@@ -129,9 +131,9 @@ def _field(name: str, question: Question) -> str:
     return str({"gravity_base": gravity.base, "gravity_min": gravity.low, "gravity_max": gravity.high}[name])
 
 
-def _read(path: Path) -> _File:
+def _read(path: Path, brand: Brand) -> _File:
     try:
-        return _File.model_validate(json.loads(path.read_text(encoding="utf-8-sig")))
+        return _File.model_validate(json.loads(brand.named(path.read_text(encoding="utf-8-sig"))))
     except OSError as error:
         raise InputError(f"The prompts file {path} can't be read: {error.strerror}. Check --prompts.") from None
     except UnicodeDecodeError:

@@ -6,6 +6,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AwareDatetime, BaseModel, Field
 
+from freemind_dagster.domain.brand import FREE, Brand
+
 DAY_ZONE = ZoneInfo("Europe/Paris")
 
 DateOrder = Literal["auto", "day-first", "month-first"]
@@ -86,3 +88,5 @@ class Accounts:
 
     operator: frozenset[str]
     incident: frozenset[str]
+    brand: Brand = FREE
+    """Whose they are."""

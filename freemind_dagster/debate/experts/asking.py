@@ -18,6 +18,7 @@ from freemind_dagster.debate.experts import citations, prompts
 from freemind_dagster.debate.experts.panel import Seat
 from freemind_dagster.debate.measures import CRITERIA
 from freemind_dagster.debate.transcript import Transcript
+from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.rules.logician import gate
@@ -57,12 +58,13 @@ class Request:
     task: Task
     seat: Seat
     server: Server
+    brand: Brand = FREE
 
     def ask(self, answer_tokens: int, budget: Budget | None) -> AnyEntry:
         if self.transcript.failures(self.key, self.task):
             answer_tokens = max(answer_tokens, min(4 * answer_tokens, self.seat.endpoint.context_tokens // 4))
         for sources in prompts.selections(self.transcript.opened.sources):
-            messages = prompts.messages(self.transcript, self.key, self.task, sources)
+            messages = prompts.messages(self.transcript, self.key, self.task, sources, self.brand)
             request = ChatRequest(
                 self.seat.model, messages, self._schema(sources), answer_tokens, self.seat.temperature, logprobs=False
             )

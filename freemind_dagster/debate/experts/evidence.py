@@ -11,6 +11,7 @@ from pathlib import Path
 from freemind_dagster.agents.prompts import load_prompts
 from freemind_dagster.debate.entries import Source
 from freemind_dagster.domain import french
+from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.flags import fold
 from freemind_dagster.domain.labels import GRAVITY, LABELS, NOT_USEFUL_FORM
@@ -49,7 +50,7 @@ class Evidence:
     unread_files: list[str]
 
 
-def gather(home: Home, dossier: Dossier) -> Evidence:
+def gather(home: Home, dossier: Dossier, brand: Brand = FREE) -> Evidence:
     row = dossier.row
     tweet_id, text = row["id"], row["full_text"]
     decided = {review["id"]: review for review in reviews.since(home.journal, 0)}
@@ -67,7 +68,7 @@ def gather(home: Home, dossier: Dossier) -> Evidence:
     for column, (ref, title) in _CONTEXT.items():
         if row[column]:
             sources.append(Source(ref=ref, kind="tweet", title=title, text=row[column]))
-    sources += _guide()
+    sources += _guide(brand)
     for number, (file, passage) in enumerate(relevant, start=1):
         sources.append(Source(ref=f"D{number}", kind="document", title=file, text=passage))
     for number, other in enumerate(similar, start=1):
@@ -80,9 +81,9 @@ def gather(home: Home, dossier: Dossier) -> Evidence:
     return Evidence(sources, sorted({tweet_id, *context, *similar, *(earlier["id"] for earlier in history)}), unread)
 
 
-def _guide() -> Iterator[Source]:
+def _guide(brand: Brand) -> Iterator[Source]:
     """The definitions that the agents are given, whole: every debate is about all five labels."""
-    blocks = load_prompts().blocks
+    blocks = load_prompts(brand=brand).blocks
     ranges = " ; ".join(f"{name} {base} ({low} à {high})" for name, (base, low, high) in GRAVITY.items())
     extra = {
         "utile": [f"Quand utile vaut false : {in_words(NOT_USEFUL_FORM)}."],

@@ -10,6 +10,7 @@ from freemind_dagster.backends.chat import Message
 from freemind_dagster.debate import entries as e
 from freemind_dagster.debate.entries import SeatKey, Source, Task
 from freemind_dagster.debate.transcript import Transcript
+from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.bundle import PROMPTS
 from freemind_dagster.rules.findings import in_words
 
@@ -45,7 +46,9 @@ def selections(sources: list[Source]) -> Iterator[list[Source]]:
         yield essential
 
 
-def messages(transcript: Transcript, seat: SeatKey, task: Task, sources: list[Source]) -> list[Message]:
+def messages(
+    transcript: Transcript, seat: SeatKey, task: Task, sources: list[Source], brand: Brand = FREE
+) -> list[Message]:
     """What all requests share comes first, so that a server reads it once."""
     prompts = texts()
     fields = {f"blocks.{name}": text for name, text in prompts["blocks"].items()}
@@ -62,7 +65,7 @@ def messages(transcript: Transcript, seat: SeatKey, task: Task, sources: list[So
         f"{prompts['roles'][seat]}\n{instruction}",
     ]
     return [
-        {"role": "system", "content": "\n".join(prompts["system"])},
+        {"role": "system", "content": brand.named("\n".join(prompts["system"]))},
         {"role": "user", "content": "\n\n".join(filter(None, parts))},
     ]
 

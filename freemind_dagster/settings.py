@@ -246,11 +246,13 @@ class Settings(BaseSettings):
         return Accounts(
             operator=frozenset(map(handle_key, self.operator_accounts)),
             incident=frozenset(map(handle_key, self.incident_accounts)),
+            brand=self.branding,
         )
 
     @property
     def branding(self) -> Brand:
-        return Brand(tuple(self.brand.split(", ")), self.competitors, tuple(sorted(self.accounts.operator)))
+        handles = sorted(set(map(handle_key, self.operator_accounts)))
+        return Brand(tuple(self.brand.split(", ")), self.competitors, tuple(handles))
 
     @classmethod
     def settings_customise_sources(cls, settings_cls: Any, init_settings: Any, *_: Any, **__: Any) -> tuple[Any, ...]:

@@ -80,5 +80,6 @@ def _shape(home: Home, settings: Settings) -> str:
             settings.brief_prose,
             digest(flags.load(home.root)),
             {"case_days": settings.case_days, "case_lapse_days": settings.case_lapse_days},
+            *([{"brand": settings.brand, "competitors": settings.competitors}] if settings.branding.key else []),
         ]
     )

@@ -15,7 +15,7 @@ from freemind_dagster.domain.machine import tune_collector
 # Each is a module of `commands`, with a function or a group of commands of the same name.
 COMMANDS = (
     *("run", "fetch", "label", "inspect", "sql", "export", "ui", "dashboard", "doctor", "plan", "status"),
-    *("cases", "triage", "incidents", "brief", "review", "explain", "debate", "rules"),
+    *("cases", "triage", "incidents", "brief", "trends", "review", "explain", "debate", "rules"),
     *("evaluate", "train", "models", "sources", "rebuild", "forget", "backup", "restore"),
 )
 

@@ -50,6 +50,11 @@ def exact_moment(cell: str | None) -> datetime | None:
     return exact.astimezone(UTC) if exact and exact.year in _YEARS else None
 
 
+def _may_differ(moment: datetime, tweet_id: str) -> bool:
+    """A quick test that spares most rows the others: whether an id's time is over an hour from the date."""
+    return tweet_id.isdecimal() and abs(((int(tweet_id) >> 22) + ID_EPOCH_MS) // 1000 - int(moment.timestamp())) > 3600
+
+
 def _is_near(reading: datetime, hint: datetime | None) -> bool:
     return hint is not None and abs(reading.replace(tzinfo=UTC) - hint) < _SAME_DATE
 
@@ -106,7 +111,7 @@ class Dates:
         except (LookupError, ValueError, OSError):
             raise InputError(f"{quoted(zone)} is not a time zone. Give --timezone a name like Europe/Paris.") from None
         self._name, self._order, self._notes, self._survey = name, order, notes, survey
-        self._repairs = repairs
+        self._repairs, self._future = repairs, future()
         self._forms: dict[tuple[str, bool], None] = {}
 
     @property
@@ -120,9 +125,10 @@ class Dates:
     def read(self, cell: str | None, tweet_id: str, line: int) -> datetime:
         """The moment, in UTC. `tweet_id` is "" when the row has none."""
         moment = self._as_written(cell, tweet_id, line)
-        if not self._repairs:
+        is_future = moment > self._future
+        if not self._repairs or not (is_future or _may_differ(moment, tweet_id)):
             return moment
-        hint, is_future = id_time(tweet_id), moment > future()
+        hint = id_time(tweet_id)
         if hint and abs(abs(moment - hint) - HALF_DAY) < SAME_TIME:
             sentence = "Some times are on a 12-hour clock with no AM or PM: the id's time was taken"
         elif hint and (is_future or (abs(moment - hint) > OTHER_YEAR and self.trusts_ids)):

@@ -56,7 +56,7 @@ _NO_OWNER = "An archive names no author: keep account.js beside it, or give --au
 # As programs spell them: @Nan may be somebody.
 _NO_AUTHOR = frozenset({"null", "NULL", "Null", "undefined", "NaN", "nan", "None", "N/A", "#N/A", "<NA>", "NA", "\\N"})
 # Fewer texts with `\n` in a file that has no real line break may just be about a folder such as C:\nouveau.
-_FEWEST_ESCAPED = 5
+_FEWEST_ESCAPED, _ENOUGH_ESCAPED = 5, 50
 _GUARDED = ("'=", "'+", "'-", "'@")
 _FORMULA_ERRORS = frozenset({"#NAME?", "#NOM?", "#VALUE!", "#VALEUR!", "#REF!", "#ERROR!", "#DIV/0!"})
 
@@ -319,7 +319,8 @@ class Export:
         for row in self._table.survey():
             if "\n" in (text := row.values.get("full_text") or ""):
                 return False
-            escaped += has_escaped_break(text)
+            if (escaped := escaped + has_escaped_break(text)) == _ENOUGH_ESCAPED:
+                break
         return escaped >= _FEWEST_ESCAPED
 
     def _check_last_value(self, row: Row, handle: str, tweet_id: str) -> None:

@@ -42,6 +42,11 @@ def test_an_empty_home_offers_the_sample(home, monkeypatch, started):
     assert ((home.home.inbox / SAMPLE.name).read_bytes(), started) == (SAMPLE.read_bytes(), ["run"])
 
 
+def test_a_run_can_be_started_with_no_new_file(queue_home, monkeypatch, started):
+    click(open_view("upload", queue_home, monkeypatch), "Relancer le traitement")
+    assert started == ["run"]
+
+
 def test_a_file_is_described_before_anything_is_stored(home, monkeypatch, started):
     app = open_view("upload", home, monkeypatch)
     content = HEADER + b"1,2024-03-04T10:00:00Z,bonjour,a\n2,jamais,bonsoir,b\n"

@@ -77,6 +77,8 @@ def render() -> None:
         if file:
             upload_preview.render(file, _start)
     _files(work, refused)
+    if not (empty or work.running):  # an upgrade or a changed setting leaves work that only a run finds
+        st.button("Relancer le traitement", key="rerun", type="tertiary", icon=":material/refresh:", on_click=_start)
 
 
 @notices.guarded

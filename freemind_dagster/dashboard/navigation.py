@@ -13,6 +13,7 @@ _SECTIONS = {
         "incidents": ("Incidents", "cell_tower"),
         "replies": ("Réponses", "reply"),
         "briefs": ("Synthèses", "description"),
+        "trends": ("Tendances", "trending_up"),
     },
     "Étiquettes": {
         "explore": ("Explorer", "search"),

@@ -63,8 +63,9 @@ def render() -> None:
     with st.container():
         if empty and not work.running:
             st.markdown(
-                "FreeMind lit les tweets adressés à Free, les étiquette, contrôle ces étiquettes et vous montre à qui "
-                "répondre d’abord. Pour commencer, déposez un export, ou essayez avec des tweets inventés."
+                f"FreeMind lit les tweets adressés à {session.settings().branding.name}, les étiquette, contrôle ces "
+                "étiquettes et vous montre à qui répondre d’abord. Pour commencer, déposez un export, ou "
+                "essayez avec des tweets inventés."
             )
             st.button(
                 "Essayer avec l’exemple", key="sample", icon=":material/play_arrow:", on_click=_start, args=(_SAMPLE,)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from freemind_dagster.domain import bundle, cases
+from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.errors import InputError
 
 Flag = Literal["self_harm", "violence", "legal", "vulnerable", "churn"]
@@ -52,21 +53,21 @@ class WordList:
     exceptions: str
 
 
-def load(home: Path) -> dict[str, WordList]:
-    """The shipped lists, each replaced by the list of the same name in the home's `flags.toml`, if any."""
+def load(home: Path, brand: Brand = FREE) -> dict[str, WordList]:
+    """The shipped lists, worded for `brand`. Each gives way to a list of the same name in the home's `flags.toml`."""
     own = home / SHIPPED.name
-    return _read(SHIPPED) | (_read(own) if own.exists() else {})
+    return _read(SHIPPED, brand if brand.key else FREE) | (_read(own, FREE) if own.exists() else {})
 
 
-def _read(file: Path) -> dict[str, WordList]:
+def _read(file: Path, brand: Brand) -> dict[str, WordList]:
     try:
-        return _compile(file.read_text(encoding="utf-8-sig"))
+        return _compile(file.read_text(encoding="utf-8-sig"), brand)
     except (OSError, ValueError) as error:
         raise InputError(f"{file}: {error}. Correct the file, or delete it to use the built-in lists.") from None
 
 
 @lru_cache(maxsize=4)
-def _compile(text: str) -> dict[str, WordList]:
+def _compile(text: str, brand: Brand) -> dict[str, WordList]:
     lists = {}
     for name, table in tomllib.loads(text).items():
         if name not in _LISTS:
@@ -77,7 +78,8 @@ def _compile(text: str) -> dict[str, WordList]:
             if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
                 raise ValueError(f"`{key}` of [{name}] must be a list of texts in quotes")
         spelling = _BARE if name in cases.WORD_LISTS else _AS_WRITTEN
-        lists[name] = WordList(_pattern(table["words"], spelling), _pattern(table.get("except", []), spelling))
+        words, exceptions = (list(map(brand.reworded, table.get(key, []))) for key in ("words", "except"))
+        lists[name] = WordList(_pattern(words, spelling), _pattern(exceptions, spelling))
     return lists
 
 

@@ -12,4 +12,6 @@ from freemind_dagster.storage.warehouse.tables import CASES
 def group_cases(run: Run, days: Days) -> None:
     with run.step(CASES.name, days) as db:
         actions = case_actions.since(run.home.journal, copies.last_copied(db))
-        run.tally["case_customers"] += cases.fill(db, days, actions, run.settings, flags.load(run.home.root))
+        run.tally["case_customers"] += cases.fill(
+            db, days, actions, run.settings, flags.load(run.home.root, run.settings.branding)
+        )

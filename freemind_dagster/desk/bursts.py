@@ -24,6 +24,7 @@ _BURST_CHANCE = 1 / (90 * 24)
 # An hour that is merely busy can lengthen an episode, but not start one.
 _BUSY_CHANCE = 0.05
 _QUIET_HOURS_BRIDGED = 2
+_HOUR_BEFORE, _HOUR_AFTER = np.roll(np.arange(24), 1), np.roll(np.arange(24), -1)
 
 
 @dataclass(frozen=True)
@@ -78,14 +79,15 @@ def _reference(days: Sequence[date], row: int) -> slice:
 
 def _ordinary_day(counts: NDArray[np.float64]) -> NDArray[np.float64]:
     if len(counts) > 2:
-        typical = np.median(counts, axis=0)
+        ranked = np.sort(counts, axis=0)  # much quicker than np.median, which counts as each day has its own
+        typical = (ranked[len(ranked) // 2] + ranked[(len(ranked) - 1) // 2]) / 2
     else:
         # So short an export may cover each day in part, and has only its other hours to compare one with.
         counts = counts.max(axis=0, keepdims=True)
         typical = np.full(24, np.median(counts[counts > 0]) if np.count_nonzero(counts) >= _FEWEST_HOURS else 0)
     # Past bursts are cut down to size, or one outage would hide the next.
     mean = np.minimum(counts, 2 * typical + 3).mean(axis=0)
-    smooth = (np.roll(mean, 1) + 2 * mean + np.roll(mean, -1)) / 4
+    smooth = (mean[_HOUR_BEFORE] + 2 * mean + mean[_HOUR_AFTER]) / 4
     # No hour is certain to be empty.
     ordinary: NDArray[np.float64] = np.maximum(smooth, max(mean.mean() / 10, 0.05))
     return ordinary

@@ -12,7 +12,7 @@ import numpy as np
 
 from freemind_dagster.desk import bursts
 from freemind_dagster.desk import incident_leads as leads
-from freemind_dagster.desk.incident_kinds import OUTAGE_SHARE
+from freemind_dagster.desk.incident_kinds import OUTAGE_SHARE, OUTAGE_SHARE_IN_A_THREAD
 from freemind_dagster.desk.local_outages import Cluster
 from freemind_dagster.domain.places import departments, gazetteer
 from freemind_dagster.storage.queries.incidents import Notice, Post
@@ -93,7 +93,7 @@ class _Sharing:
             ],
             lambda post: _is_in(post.places, area),
         )
-        if authors(posts) >= self.fewest:
+        if authors(posts) >= self.fewest and outage_share(posts) >= OUTAGE_SHARE:
             self.groups.append(Group("place", posts))
 
     def add_episode(self, episode: bursts.Episode, until: int) -> None:
@@ -164,7 +164,7 @@ class _Sharing:
         if reacting < self.fewest:
             return []
         thread = _with_replies(posts, lambda post: parent in (post.id, post.parent))
-        return thread if outage_share(thread) < OUTAGE_SHARE else []
+        return thread if outage_share(thread) < OUTAGE_SHARE_IN_A_THREAD else []
 
     def _hours(self, posts: Iterable[Post], among: range) -> tuple[list[int], list[int]]:
         """Those that these posts alone make a burst, and those that they make busy."""

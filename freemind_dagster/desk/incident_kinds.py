@@ -5,7 +5,8 @@ from freemind_dagster.storage.queries import current_tables, incidents
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.connection import Db
 
-OUTAGE_SHARE, _OUTAGE_SHARE_UNDER_ADVERT = 0.5, 0.75
+# People answer an advert or a popular tweet with their old faults, so it takes more of them to make an outage.
+OUTAGE_SHARE, OUTAGE_SHARE_IN_A_THREAD = 0.5, 0.75
 _REACTION_SHARE = 1 / 3
 
 
@@ -15,12 +16,9 @@ def kind(facts: Row) -> str:
         return "outage"
     if reacting < _REACTION_SHARE:
         return "outage" if outage >= OUTAGE_SHARE else "other"
-    if facts["parent_id"] == facts["notice_id"]:
+    if facts["parent_id"] == facts["notice_id"] or outage >= OUTAGE_SHARE_IN_A_THREAD:
         return "outage"
-    if facts["parent_kind"] in ("operator", "incident"):
-        # People answer an advert with their old faults, so it takes more of them to make an outage.
-        return "outage" if outage >= _OUTAGE_SHARE_UNDER_ADVERT else "advert"
-    return "outage" if outage >= OUTAGE_SHARE else "viral"
+    return "advert" if facts["parent_kind"] in ("operator", "incident") else "viral"
 
 
 def as_decided(db: Db) -> list[Row]:

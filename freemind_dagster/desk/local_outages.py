@@ -1,4 +1,4 @@
-"""Outages too slow or too small to crowd an hour: far more customers than usual report one in the same area."""
+"""Outages too slow or too small to crowd an hour: far more customers than usual name the same area."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

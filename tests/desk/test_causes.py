@@ -38,7 +38,7 @@ def found(posts, notices=(), usual=ORDINARY):
     posts = sorted([*usual, *posts])
     when = {hour: datetime.fromtimestamp(hour * 3600, DAY_ZONE) for hour in incident_groups.per_hour(posts)}
     hours = [Hour(at, when[at].date(), when[at].hour, n) for at, n in incident_groups.per_hour(posts).items()]
-    reports = Counter((one.places[0], one.hour) for one in posts if one.is_outage and one.places)
+    reports = Counter((one.places[0], one.hour) for one in posts if one.places)
     covered = Coverage(hours[0].day, hours[-1].day, [])
     stretches = incident_leads.stretches(hours, covered, [Reports(*key, n) for key, n in reports.items()], notices, 5)
     return [
@@ -61,13 +61,16 @@ def start(row):
 
 
 def test_a_thread_and_an_outage_in_the_same_hour_are_two_and_the_smaller_has_a_suffix():
-    thread = crowd(20, 12, outage=False, parent="blague")
+    thread = crowd(20, 6, outage=False, parent="blague") + crowd(20, 6, parent="blague")
     for outage in (crowd(20.3, 8, "Lille"), crowd(20.3, 8)):
         assert lists(found(thread + outage)) == {"20": ids(thread), "20-2": ids(outage)}
 
 
 def test_a_local_outage_after_a_burst_is_its_own_incident_with_the_replies_that_name_no_place():
-    burst, named = crowd(20, 12), [post(23.1, "Lille", id="premier"), post(23.4, "Roubaix"), post(23.6, "Nord")]
+    burst, named = (
+        crowd(20, 12),
+        [post(23.1, "Lille", id="premier"), post(23.4, "Roubaix", outage=False), post(23.6, "Nord")],
+    )
     replies = [post(23.7, parent="premier", outage=False, id="pareil"), post(24.5, "Wazemmes", parent="pareil")]
     elsewhere = post(23.8, "Brest", parent="premier")
     assert lists(found([*burst, *named, *replies, elsewhere])) == {"20": ids(burst), "23": ids(named + replies)}
@@ -90,6 +93,7 @@ def test_a_slow_outage_is_found_by_its_place_unless_that_place_is_always_named()
     (row,) = found(slow)
     assert (row["incident_id"], row["found_by"], set(row["tweet_ids"])) == ("2024-05-29T08", "place", ids(slow))
     assert found([post(one.at / 3600 - MIDNIGHT / 3600, town) for one, town in zip(slow, "ABCDEF", strict=True)]) == []
+    assert found([one._replace(is_outage=False) for one in slow]) == []
     always = [one._replace(places=["Annecy"]) for one in ORDINARY]
     assert [row for row in found(slow, usual=always) if row["day"].day == 29] == []
 

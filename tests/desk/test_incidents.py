@@ -165,9 +165,7 @@ def test_a_webhook_that_is_down_fails_no_run_and_is_tried_again(march_home, caps
         assert "was not announced" in said
         assert "s3cret" not in said
         server.status = 200
-        march_home.add(webhook_url=server.url)
-        assert march_home.changed_days() == ["2024-04-06"]
-        march_home.load(labeller=crowds.labeller(), webhook_url=server.url)
+        assert not march_home.load(labeller=crowds.labeller(), webhook_url=server.url).published
     assert len(server.calls) == 1
 
 

@@ -39,7 +39,7 @@ class Hour(NamedTuple):
 
 
 class Reports(NamedTuple):
-    """The customers who first report an outage in this place, on its day, in this hour."""
+    """The customers who first name this place, on its day, in this hour. Whatever the label: one can be wrong."""
 
     place: str
     hour: int
@@ -82,7 +82,7 @@ def reports(db: Db) -> list[Reports]:
         f"""SELECT place, hour, count(*) FROM (
                 SELECT coalesce(list_filter(places, lambda name: list_contains($known, name))[1], places[1]) AS place,
                        min({_HOUR}) AS hour
-                FROM incident_signs WHERE sign = 'report' GROUP BY place, day, author
+                FROM incident_signs WHERE sign IN ('report', 'mention') GROUP BY place, day, author
             ) GROUP BY ALL""",
         known=list(gazetteer().places),
     )

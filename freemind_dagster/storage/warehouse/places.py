@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from freemind_dagster.domain.places import gazetteer, words
-from freemind_dagster.storage.warehouse.schema import literal, literals
+from freemind_dagster.storage.warehouse.schema import literal
 
 _NOT_PROSE = r"https?://[^\s\\]+|@\w+|\\[nr]"
 _NUMBER = (
@@ -21,8 +21,13 @@ def _key(text: str) -> str:
     return f"regexp_replace(lower(strip_accents({text})), '[^a-z0-9]', '', 'g')"
 
 
+def _list(items: Iterable[str]) -> str:
+    """As one constant: a list of hundreds takes longer to plan than a day's tweets take to read."""
+    return f"string_split({literal('|'.join(items))}, '|')"
+
+
 def _keys(names: Iterable[str]) -> str:
-    return f"[{literals(''.join(words(name)) for name in names)}]"
+    return _list("".join(words(name)) for name in names)
 
 
 def _accented(names: Iterable[list[str]]) -> str:
@@ -39,7 +44,7 @@ def named(text: str) -> str:
     before a department's number.
     """
     known = gazetteer()
-    keys, names = _keys(known.places), f"[{literals(place.name for place in known.places.values())}]"
+    keys, names = _keys(known.places), _list(place.name for place in known.places.values())
     plain = [words(name) for name in known.places if name not in known.ambiguous and not name.isdigit()]
     # The longest first, or Seine-Saint-Denis would be read as a shorter name.
     listed = rf"\b(?:{'|'.join(sorted((' ?'.join(name) for name in plain), key=len, reverse=True))})\b"

@@ -40,10 +40,12 @@ def read_signs(db: Db, days: Days, notice: WordList) -> None:
                 SELECT *, CASE WHEN in_reply_to IS NULL AND NOT is_copy AND regexp_matches(full_text, $count, 'i')
                                THEN 'tracker' WHEN type_probleme = 'panne' THEN 'report' ELSE 'mention' END AS sign
                 FROM tweets WHERE author_kind = 'customer'
+            ),
+            signs AS MATERIALIZED (
+                SELECT id, day, created_at, author, sign, {places.named("full_text")} AS places
+                FROM (FROM announcements UNION ALL BY NAME FROM customers)
             )
-            FROM (SELECT id, day, created_at, author, sign, {places.named("full_text")} AS places
-                  FROM (FROM announcements UNION ALL BY NAME FROM customers))
-            WHERE places <> [] OR sign NOT IN ('report', 'mention')""",
+            FROM signs WHERE places <> [] OR sign NOT IN ('report', 'mention')""",
         days=days,
         no_new_fault=_NO_NEW_FAULT,
         count=_COUNT_OF_REPORTS,

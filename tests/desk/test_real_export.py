@@ -31,7 +31,7 @@ def test_the_outages_are_found_and_the_day_of_replies_is_not_one(real_home):
     (largest,) = covering(real_home, 2024, 7, 19, 20)
     assert largest["authors"] == real_home.value("SELECT max(authors) FROM incidents")
     assert (largest["peak_authors"], largest["kind"]) == (72, "outage")
-    assert covering(real_home, 2024, 10, 16, 1)
+    assert covering(real_home, 2024, 10, 16, 1, 45)
     assert not any(covering(real_home, 2024, 8, 19, hour) for hour in range(24))
     assert real_home.value("SELECT count(*) FROM incidents") <= 25
 

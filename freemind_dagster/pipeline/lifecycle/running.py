@@ -80,4 +80,4 @@ def materialise(run: Run, engine: Engine, imported: Sequence[Import] = ()) -> Su
                 engine.materialise(run, backlog.known_days, part)
     else:
         alerting.after_run(run.settings, run.say, failed=False)
-    return summarise(run, imported)
+    return summarise(run, imported, days)

@@ -111,7 +111,9 @@ def _details(row: Row) -> None:
     with st.container(horizontal=True):
         if row["examples"]:
             navigation.tweet_link(row["examples"][0]["id"], "Ouvrir le premier exemple")
-        days.link("triage", "Tweets à traiter ce jour-là", row["day"])
+        struck = {"incident": row["incident_id"]}
+        st.page_link(navigation.page("cases"), label="Ses dossiers à traiter", query_params=struck)
+        days.link("triage", "Tweets de ce jour-là", row["day"])
         days.link("briefs", "Synthèse du jour", row["day"])
 
 

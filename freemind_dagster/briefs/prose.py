@@ -66,7 +66,7 @@ def write(settings: Settings, evidence: Evidence) -> list[Row]:
     request = ChatRequest(
         settings.model,
         [
-            {"role": "system", "content": _INSTRUCTIONS},
+            {"role": "system", "content": settings.branding.named(_INSTRUCTIONS)},
             {"role": "user", "content": json.dumps(statements, ensure_ascii=False, indent=0)},
         ],
         _object(phrases={"type": "array", "items": sentence, "maxItems": _SENTENCES}),

@@ -7,13 +7,19 @@ from freemind_dagster.briefs import prose
 from freemind_dagster.briefs.extract import Surroundings, extract
 from freemind_dagster.briefs.synthesise import synthesise
 from freemind_dagster.briefs.validate import validate
+from freemind_dagster.desk.trends import weeks
 from freemind_dagster.domain.brief import Brief, Evidence, Figure, Period, Sentence
+from freemind_dagster.domain.days import Window
 from freemind_dagster.domain.errors import InputError
+from freemind_dagster.domain.trends import ValueWeek
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.journal import brief_records
 from freemind_dagster.storage.journal.brief_records import Record
 from freemind_dagster.storage.journal.database import Journal
+from freemind_dagster.storage.warehouse import declared
 from freemind_dagster.storage.warehouse.connection import Db
+
+_TREND_LABEL, _TREND_WEEKS = "motif", 4
 
 
 def compose(db: Db, periods: Sequence[Period], around: Surroundings, records: Mapping[str, Record]) -> Iterator[Brief]:
@@ -39,7 +45,16 @@ def evidence_of(db: Db, day: date, *, week: bool, gap_days: int) -> Evidence:
         raise InputError("There are no tweets to write a brief from. Start with `freemind run FILE`.")
     if not Period.of(first, week=week).first <= day <= Period.of(last, week=week).last:
         raise InputError(f"{day} is outside the export, which goes from {first} to {last}.")
-    return next(_validated(db, [Period.of(day, week=week)], around))
+    evidence = next(_validated(db, [Period.of(day, week=week)], around))
+    return evidence.model_copy(update={"trends": _trends(db, evidence.period, around)}) if week else evidence
+
+
+def _trends(db: Db, week: Period, around: Surroundings) -> list[ValueWeek]:
+    """None for a week with no data, or for tables that an older release published."""
+    label = next((one for one in declared.of(db) if one.name == _TREND_LABEL), None)
+    if not label or around.missing_days(week) == len(week.days):
+        return []
+    return weeks.of(db, label, around.coverage, Window(last=week.last), _TREND_WEEKS)
 
 
 def finish(evidence: Evidence, record: Record) -> Brief:
@@ -53,7 +68,11 @@ def finish(evidence: Evidence, record: Record) -> Brief:
 def _without(evidence: Evidence, keys: Collection[str]) -> Evidence:
     struck = [*evidence.struck, *(item for item in evidence.items if item.key in keys)]
     kept = [item for item in evidence.items if item.key not in keys]
-    return evidence.model_copy(update={"items": kept, "struck": struck})
+    trends = [
+        one.model_copy(update={"examples": [tweet for tweet in one.examples if f"tweet:{tweet.id}" not in keys]})
+        for one in evidence.trends
+    ]
+    return evidence.model_copy(update={"items": kept, "struck": struck, "trends": trends})
 
 
 def add_prose(settings: Settings, journal: Journal, brief: Brief, *, again: bool = False) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import Literal
 
 from freemind_dagster.briefs.extract import COVERED
@@ -12,9 +13,11 @@ from freemind_dagster.domain import french
 from freemind_dagster.domain.brief import Brief, Evidence, Period, Quote, Sentence, Series
 from freemind_dagster.domain.flags import FLAG_NAMES
 from freemind_dagster.domain.text import decode
+from freemind_dagster.domain.trends import by_value
 
 _HEADLINE_FIGURES = ("tweets", "authors", "grave", "answered_24h", "median_delay")
 _COMPARED_FIGURES = (*COVERED, *_HEADLINE_FIGURES[:3], "type_panne", "flag_churn", "answered", *_HEADLINE_FIGURES[3:])
+_MOTIFS_SHOWN, _EXAMPLE_CHARS = 6, 200
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -109,6 +112,7 @@ def body(brief: Brief) -> Iterator[Block]:
     yield from _section("Points clés", synthesis.key_points)
     if evidence.of_kind(Series):
         yield Charts(evidence)
+    yield from _trends(evidence)
     yield from _section("Points d’attention", synthesis.attention)
     if synthesis.next_steps:
         yield Text("heading", "Prochaines étapes")
@@ -128,6 +132,26 @@ def body(brief: Brief) -> Iterator[Block]:
 
 def _section(heading: str, points: list[str]) -> list[Block]:
     return [Text("heading", heading), Bullets(points)] if points else []
+
+
+def _trends(evidence: Evidence) -> Iterator[Block]:
+    """The commonest motifs, and any that is rising."""
+    values = [its for rank, its in enumerate(by_value(evidence.trends)) if rank < _MOTIFS_SHOWN or its[-1].rising]
+    if not values:
+        return
+    yield Text("heading", "Pourquoi les clients écrivent")
+    weeks = (french.short_day(one.week) + f" ({one.days} j)" * (one.days < 7) for one in values[0])
+    rows = [(one_line(its[0].title), *(french.number(one.tweets) for one in its)) for its in values]
+    yield Grid(("Tweets, semaine du", *weeks), rows)
+    rises = [its[-1] for its in values if its[-1].rising]
+    for one in rises:
+        yield Text("plain", one_line(f"En hausse : {one.title}, {one.in_french}."))
+        for tweet in one.examples[:1]:
+            yield Quotation(
+                shorten(one_line(tweet.text), _EXAMPLE_CHARS, placeholder=" […]"), one_line(f"tweet {tweet.id}")
+            )
+    if not rises and values[0][-1].usual is not None:
+        yield Text("note", "Aucun motif n’augmente au-delà du hasard.")
 
 
 def _figures(evidence: Evidence) -> Iterator[Block]:

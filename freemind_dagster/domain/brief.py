@@ -7,6 +7,8 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from freemind_dagster.domain.trends import ValueWeek
+
 Status = Literal["draft", "approved", "rejected"]
 Confidence = Literal["élevée", "moyenne", "faible"]
 
@@ -127,6 +129,8 @@ class Evidence(_Part):
     items: list[Item]
     dropped: list[Dropped] = []
     struck: list[Item] = []
+    trends: list[ValueWeek] = []
+    """In a week's brief, `motif` up to that week. Like the history, it rests on other weeks, and is not in `digest`."""
 
     def of_kind(self, kind: type[_Kind]) -> list[_Kind]:
         return [item for item in self.items if isinstance(item, kind)]
@@ -178,6 +182,8 @@ class Brief(_Part):
         """As JSON has it. What a person struck is named, not repeated."""
         whole = self.model_dump(mode="json")
         evidence = whole.pop("evidence") | {"struck": [item.key for item in self.evidence.struck]}
+        if not self.evidence.period.is_week:
+            del evidence["trends"]
         return {"period": evidence.pop("period"), **whole.pop("synthesis"), **whole, **evidence}
 
 

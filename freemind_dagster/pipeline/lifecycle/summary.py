@@ -7,9 +7,10 @@ from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flags import DANGER_FLAGS
 from freemind_dagster.domain.results import Summary
 from freemind_dagster.domain.trace import Status
+from freemind_dagster.pipeline.lifecycle import audience
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage.journal.imports import Import
-from freemind_dagster.storage.queries import alerts, copies, counts
+from freemind_dagster.storage.queries import alerts, copies, counts, samples
 from freemind_dagster.storage.warehouse import changes, staging
 from freemind_dagster.storage.warehouse.steps import labels
 
@@ -22,6 +23,10 @@ def summarise(run: Run, imported: Sequence[Import], days: Days = ()) -> Summary:
         waiting = len(changes.changed_days(db))
         differing = [found for entry in imported if (found := copies.differing(db, entry.id))]
         flagged = alerts.dangers_on(db, days)
+        accounts, new = run.settings.accounts, [entry.id for entry in imported]
+        texts = samples.imported_texts(db, accounts, new, audience.SAMPLE) if new else []
+    for warning in audience.warnings(texts, run.settings.branding):
+        run.say(f"Warning: {warning}")
     clean, duplicates, rejected = (
         sum(loaded[entry.id][column] for entry in imported) for column in ("tweets", "duplicates", "rejected")
     )

@@ -62,7 +62,7 @@ SELECT t.id, t.day,
        nullif(left(array_to_string(refs.texts, chr(10)), $chars), '') AS ctx_refs,
        coalesce(parent.screen_name, {_PARENT_AUTHOR}) AS parent_author, refs.retweeted_author,
        refs.authors AS ref_authors, refs.texts AS ref_texts,
-       md5(to_json([{texts.readable("t")}, ctx_before, ctx_after, ctx_refs])) AS context_hash
+       md5(to_json([{texts.readable("t")}, ctx_before, ctx_after, ctx_refs])::VARCHAR || $brand) AS context_hash
 FROM tweets t
 LEFT JOIN known parent ON parent.id = nullif(t.in_reply_to, t.id)
 LEFT JOIN replies ON replies.id = t.id
@@ -71,8 +71,9 @@ ORDER BY t.day
 """
 
 
-def build(db: Db, days: Days, chars: int) -> None:
-    slices.replace(db, CONTEXT, _CONTEXT, days, chars=chars)
+def build(db: Db, days: Days, chars: int, brand: str = "") -> None:
+    """`brand` is `Brand.key`. A tweet reads otherwise for another brand, so its labels are made again."""
+    slices.replace(db, CONTEXT, _CONTEXT, days, chars=chars, brand=brand)
 
 
 def _neighbours(tweets: str) -> str:

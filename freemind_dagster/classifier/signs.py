@@ -7,7 +7,7 @@ one without harm to the models that exist.
 import re
 import tomllib
 from bisect import bisect_left
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import Any
 
@@ -43,6 +43,7 @@ class Signs:
         self.handles = {word[:3] for word in words if word[0] == "@"}
         """How the handles that are signs start."""
         self._numbers = {word: number for number, word in enumerate(words, start=1)}
+        self._number = lru_cache(maxsize=50_000)(self._look_up)
         if len(words) > _MOST_WORDS or not all(0 < len(places) <= _LONGEST for _, places in expressions):
             raise ValueError(f"Signs can have {_MOST_WORDS} words in all, and 1 to {_LONGEST} in an expression.")
 
@@ -70,8 +71,10 @@ class Signs:
 
     def terms(self, plain: str) -> list[int]:
         """The number of each word of a text in lower case and without accents, or 0 for a word that no sign uses."""
-        spelt = [_size(term) if term.isdecimal() else without_repeats(term) for term in _TERM.findall(plain)]
-        return [look_up(term, self._numbers) for term in spelt + ["<shout>"] * bool(_SHOUT.search(plain))]
+        return list(map(self._number, _TERM.findall(plain) + ["<shout>"] * bool(_SHOUT.search(plain))))
+
+    def _look_up(self, term: str) -> int:
+        return look_up(_size(term) if term.isdecimal() else without_repeats(term), self._numbers)
 
     def find(self, terms: NDArray[np.int64], rows: NDArray[np.int64], size: int) -> NDArray[np.bool_]:
         """A row for each text and a column for each sign. Texts are end to end in `terms`, each opened by a 0."""

@@ -80,8 +80,10 @@ _NUMBERS = {
 
 def look_up(word: str, numbers: Mapping[str, int]) -> int:
     """A word's number, or 0. A whole word wins over a beginning, and a long beginning over a short one."""
-    entries = [word, *(word[:end] + "*" for end in range(len(word), 0, -1))]
-    return next(filter(None, map(numbers.get, entries)), 0)
+    number = numbers.get(word, 0)
+    while word and not number:
+        number, word = numbers.get(word + "*", 0), word[:-1]
+    return number
 
 
 def theme_of(letters: str) -> int:

@@ -1,8 +1,10 @@
 """What the Python API returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, make_dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from freemind_dagster.domain.progress import counted
 
@@ -20,9 +22,35 @@ class LabelledText:
     confidence: float | None
     """None when the model server gives no log-probabilities."""
     checker_status: str
+    service: str | None = None
+    service_confidence: float | None = None
+    motif: str | None = None
+    motif_confidence: float | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        """Its attributes but `text`, with those of the home's own labels."""
+        return [one.name for one in fields(self) if one.name != "text"]
 
 
 LABELLED_COLUMNS = [one.name for one in fields(LabelledText) if one.name != "text"]
+
+
+def labelled_text(values: Mapping[str, Any]) -> LabelledText:
+    """What a home's own labels add are attributes like the others, for `asdict` and pandas too."""
+    return _with_attributes(tuple(name for name in values if name not in ("text", *LABELLED_COLUMNS)))(**values)
+
+
+@cache
+def _with_attributes(names: tuple[str, ...]) -> type[LabelledText]:
+    if not names:
+        return LabelledText
+    # pickle can't find this class by its name.
+    methods = {
+        "__reduce__": lambda self: (labelled_text, ({one.name: getattr(self, one.name) for one in fields(self)},))
+    }
+    added = [(name, Any, field(default=None)) for name in names]
+    return make_dataclass(LabelledText.__name__, added, bases=(LabelledText,), namespace=methods, frozen=True)
 
 
 @dataclass(frozen=True)

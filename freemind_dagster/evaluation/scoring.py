@@ -1,24 +1,29 @@
 """How well the stored labels agree with a reference."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from freemind_dagster.classifier import metrics
+from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.metrics import MISSING, Codes, Integers
 from freemind_dagster.classifier.store import ModelStore
 from freemind_dagster.domain.answers import CASCADE
+from freemind_dagster.domain.declarations import Chosen, Declaration
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import LABELS, VALUES, Label, Labels, Value
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.journal import given_labels
 from freemind_dagster.storage.queries import labelled_tweets
 from freemind_dagster.storage.queries.published_tables import published
 from freemind_dagster.storage.rows import Row
+from freemind_dagster.storage.warehouse import declared
 
 Reference = Mapping[str, Mapping[Label, Value]]
 
+_NOTHING_TO_SCORE = "None of these tweets is a customer's with published labels. Label them with `freemind run`."
 _RESAMPLES = 1000
 _BINS = 10
 _WORST = 10
@@ -72,7 +77,7 @@ class Report:
     """The tweets that their own model had learnt from."""
     figures: dict[str, float]
     intervals: dict[str, tuple[float, float] | None]
-    labels: dict[Label, LabelResult]
+    labels: dict[str, LabelResult]
     worst_errors: list[Mistake]
     warnings: list[str]
 
@@ -91,7 +96,7 @@ def scorable(home: Home, reference: Reference) -> list[Row]:
     with published(home) as db:
         rows = labelled_tweets.to_score(db, reference)
     if not rows:
-        raise InputError("None of these tweets is a customer's with published labels. Label them with `freemind run`.")
+        raise InputError(_NOTHING_TO_SCORE)
     return rows
 
 
@@ -127,6 +132,45 @@ def evaluate(home: Home, reference: Reference, warnings: Sequence[str] = ()) -> 
     )
 
 
+def with_declared(report: Report | None, home: Home, reference: Mapping[str, Chosen]) -> Report:
+    """Add the declared labels that `reference` gives values for."""
+    with published(home) as db:
+        asked = {one: [tweet for tweet in reference if one.name in reference[tweet]] for one in declared.of(db)}
+        found = {label: labelled_tweets.declared_to_score(db, label, ids) for label, ids in asked.items() if ids}
+    if report is None:
+        models = {(row["id"], row["llm_model"]) for rows in found.values() for row in rows}
+        if not models:
+            raise InputError(_NOTHING_TO_SCORE)
+        counts = Counter(model for _, model in sorted(models, key=str) if model)
+        report = Report(len({tweet for tweet, _ in models}), dict(counts.most_common()), 0, {}, {}, {}, [], [])
+    taught = given_labels.declared_in_files(home.journal), given_labels.declared_in_reviews(home.journal)
+    for label, rows in found.items():
+        if rows:
+            report = _with_label(report, label, rows, [reference[row["id"]][label.name] for row in rows])
+        learnt = sum(any(label.chosen_in(given.get(row["id"], {})) for given in taught) for row in rows)
+        if learnt and label.by == "local":
+            report.warnings.append(f"Tweets that {label.name} learns from, which may flatter its figures: {learnt:,}.")
+    return report
+
+
+def _with_label(report: Report, label: Declaration, rows: Sequence[Row], right: Sequence[str]) -> Report:
+    truth = np.array([label.names.index(value) for value in right])
+    given = np.array([label.names.index(row["value"]) if row["value"] else MISSING for row in rows])
+
+    def figures(chosen: Integers) -> dict[str, float]:
+        pair = truth[chosen], given[chosen]
+        return {f"{label.name}_accuracy": metrics.accuracy(*pair), f"{label.name}_macro_f1": metrics.macro_f1(*pair)}
+
+    sure = np.array([row["confidence"] is not None for row in rows])
+    confidences = np.array([row["confidence"] for row in rows if row["confidence"] is not None])
+    return replace(
+        report,
+        figures=report.figures | figures(np.arange(len(rows))),
+        intervals=report.intervals | _bootstrap(figures, [row["author"] for row in rows]),
+        labels=report.labels | {label.name: _result(label.names, truth, given, confidences, (truth == given)[sure])},
+    )
+
+
 def _warnings(rows: Sequence[Row], referenced: int, trained_on: int) -> list[str]:
     decided = sum(row["label_source"] == "human" for row in rows)
     invalid = sum(any(row[label] is None for label in LABELS) for row in rows)
@@ -148,13 +192,22 @@ def _outdated(store: ModelStore, models: Mapping[str, int]) -> list[str]:
 
 
 def _intervals(truth: Codes, given: Codes, authors: Sequence[str]) -> dict[str, tuple[float, float] | None]:
+    def figures(rows: Integers) -> dict[str, float]:
+        return metrics.figures(*({label: side[label][rows] for label in LABELS} for side in (truth, given)))
+
+    return _bootstrap(figures, authors)
+
+
+def _bootstrap(
+    figures: Callable[[Integers], dict[str, float]], authors: Sequence[str]
+) -> dict[str, tuple[float, float] | None]:
     """95% percentile bootstrap. It draws authors, not tweets: one person's tweets go wrong together."""
     distinct, author_of = np.unique(authors, return_inverse=True)
     random, draws = np.random.default_rng(0), []
     for _ in range(_RESAMPLES):
         times = np.bincount(random.integers(len(distinct), size=len(distinct)), minlength=len(distinct))
         rows = np.repeat(np.arange(len(authors)), times[author_of])
-        draws.append(metrics.figures(*({label: side[label][rows] for label in LABELS} for side in (truth, given))))
+        draws.append(figures(rows))
     intervals: dict[str, tuple[float, float] | None] = dict.fromkeys(draws[0])
     for name in intervals:
         values = [draw[name] for draw in draws if not np.isnan(draw[name])]
@@ -165,6 +218,17 @@ def _intervals(truth: Codes, given: Codes, authors: Sequence[str]) -> dict[str, 
 
 def _label_result(label: Label, truth: Integers, given: Integers, rows: Sequence[Row]) -> LabelResult:
     values = VALUES[label]
+    # A confidence is about the agent's own answer, before the checker.
+    sure = [(row, code) for row, code in zip(rows, truth, strict=True) if row[f"{label}_confidence"] is not None]
+    confidences = np.array([row[f"{label}_confidence"] for row, _ in sure])
+    pairs = np.array([(values.index(row[f"{label}_answer"]), code) for row, code in sure], np.int64).reshape(-1, 2)
+    return _result(values, truth, given, confidences, metrics.stands(label, *pairs.T))
+
+
+def _result(
+    values: Sequence[Value], truth: Integers, given: Integers, confidences: Array, correct: Array
+) -> LabelResult:
+    """`correct` goes with `confidences`, which some tweets may lack."""
     confusion = metrics.confusion(truth, given, len(values))
     used = np.union1d(truth, given[given != MISSING])
     classes = []
@@ -172,18 +236,13 @@ def _label_result(label: Label, truth: Integers, given: Integers, rows: Sequence
         right, true, said = int(confusion[code, code]), int((truth == code).sum()), int((given == code).sum())
         precision, recall = (right / count if count else None for count in (said, true))
         classes.append(ClassResult(values[code], true, said, precision, recall, 2 * right / (true + said)))
-    # A confidence is about the agent's own answer, before the checker.
-    sure = [(row, code) for row, code in zip(rows, truth, strict=True) if row[f"{label}_confidence"] is not None]
-    confidences = np.array([row[f"{label}_confidence"] for row, _ in sure])
-    pairs = np.array([(values.index(row[f"{label}_answer"]), code) for row, code in sure], np.int64).reshape(-1, 2)
-    correct = metrics.stands(label, *pairs.T)
     bins = np.minimum(confidences * _BINS, _BINS - 1).astype(int)
     return LabelResult(
         accuracy=metrics.accuracy(truth, given),
         invalid=int((given == MISSING).sum()),
         classes=classes,
         confusion=confusion[np.ix_(used, used)].tolist(),
-        calibration_error=metrics.calibration_error(confidences, correct, _BINS) if sure else None,
+        calibration_error=metrics.calibration_error(confidences, correct, _BINS) if len(confidences) else None,
         calibration=[
             Bin(int(inside.sum()), float(confidences[inside].mean()), float(correct[inside].mean()))
             for inside in np.unique(bins)[:, None] == bins

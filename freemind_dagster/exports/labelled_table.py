@@ -43,13 +43,17 @@ def write_labelled(
 
     types = {"BOOLEAN": pa.bool_(), "INTEGER": pa.int32(), "DOUBLE": pa.float64(), "VARCHAR": pa.string()}
     declared = {one.name: one.type for one in ENRICHED.columns}
+    added = results[0].columns if results else LABELLED_COLUMNS
+    declared |= {
+        name: "DOUBLE" if name.endswith("_confidence") else "VARCHAR" for name in added if name not in declared
+    }
     columns = [
         *(pa.array([row.get(name) for row in rows], pa.string()) for name in table.columns),
-        *(pa.array([getattr(result, name) for result in results], types[declared[name]]) for name in LABELLED_COLUMNS),
+        *(pa.array([getattr(result, name) for result in results], types[declared[name]]) for name in added),
     ]
 
     def stage(path: Path) -> int:
-        pq.write_table(pa.table(columns, [*kept_apart(table.columns, LABELLED_COLUMNS), *LABELLED_COLUMNS]), path)
+        pq.write_table(pa.table(columns, [*kept_apart(table.columns, added), *added]), path)
         return len(rows)
 
     # A CSV is written as the table came: for a French Excel, or with commas.

@@ -1,13 +1,14 @@
-"""A file of reference labels: an id and the five labels on each row."""
+"""A file of reference labels: an id on each row, with the five labels, some declared ones, or both."""
 
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from freemind_dagster.domain.declarations import SHIPPED, Chosen, Declaration, Declarations
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import LABELS, MAX_SCORE, MIN_SCORE, NOT_USEFUL_FORM, VALUES, Label, Value
 from freemind_dagster.domain.tweet import RejectedRow
@@ -28,11 +29,15 @@ class LabelsFile:
     labels: dict[str, dict[Label, Value]]
     """By the id of a known tweet."""
     warnings: list[str]
+    declared: dict[str, Chosen] = field(default_factory=dict)
 
 
-def read_labels(path: Path, known_ids: Collection[str]) -> LabelsFile:
+def read_labels(path: Path, known_ids: Collection[str], declarations: Declarations = ()) -> LabelsFile:
     """Refuses the whole file for one bad value. Rows with no label, or about an unknown tweet, only get a warning."""
-    table, ids, notes = open_table(path, ("id", *LABELS)), _Ids(frozenset(known_ids)), Notes()
+    ids, notes = _Ids(frozenset(known_ids)), Notes()
+    five, others = _columns(path, declarations, notes)
+    table = open_table(path, ("id", *five), [label.name for label in others])
+    declared: dict[str, Chosen] = {}
     labels: dict[str, dict[Label, Value]] = {}
     lines: dict[str, int] = {}
     faults = []
@@ -40,14 +45,17 @@ def read_labels(path: Path, known_ids: Collection[str]) -> LabelsFile:
         try:
             if isinstance(row, RejectedRow):
                 raise BadRow(row.reason)
-            cells = {label: cell for label in LABELS if (cell := present(row.values.get(label)))}
-            if not cells:
+            cells = {label: cell for label in five if (cell := present(row.values.get(label)))}
+            chosen = {one.name: _chosen(one, cell) for one in others if (cell := present(row.values.get(one.name)))}
+            if not cells and not chosen:
                 notes.add("Rows with no label were skipped", row.line)
                 continue
-            given = _values(cells)
+            given = _values(cells) if cells else None
             if (tweet := ids.find(present(row.values.get("id")) or "", row.line, notes)) is None:
                 continue
-            if labels.setdefault(tweet, given) != given:
+            if (given and labels.setdefault(tweet, given) != given) or (
+                chosen and declared.setdefault(tweet, chosen) != chosen
+            ):
                 raise BadRow(f"tweet {tweet} has other labels at line {lines[tweet]}. Keep one of the two rows")
             lines.setdefault(tweet, row.line)
         except BadRow as fault:
@@ -56,10 +64,35 @@ def read_labels(path: Path, known_ids: Collection[str]) -> LabelsFile:
         more = [f"And {len(faults) - _FAULTS_SHOWN:,} more."] if len(faults) > _FAULTS_SHOWN else []
         raise InputError("\n".join([*faults[:_FAULTS_SHOWN], *more, "Correct the file; none of it was used."]))
     warnings = [*table.notes.sentences(), *notes.sentences()]
-    if not labels:
+    if not labels and not declared:
         advice = "Import their export with `freemind run FILE` first, and check the ids."
         raise InputError(" ".join([f"{table.name} labels no tweet of this home.", *warnings, advice]))
-    return LabelsFile(labels, [f"{table.name}: {warning}" for warning in warnings])
+    return LabelsFile(labels, [f"{table.name}: {warning}" for warning in warnings], declared)
+
+
+def _columns(path: Path, declarations: Declarations, notes: Notes) -> tuple[tuple[Label, ...], list[Declaration]]:
+    """The labels to read. A file that has declared ones may lack the five."""
+    try:
+        table = open_table(path, ("id",), (*LABELS, *(label.name for label in declarations)))
+        rows = [row.values for row in table.rows() if not isinstance(row, RejectedRow)]
+    except InputError:
+        return LABELS, []  # the second reading says all that it lacks
+    has_five, others = all(label in table.columns for label in LABELS), []
+    for label in declarations:
+        cells = [cell for row in rows if (cell := present(row.get(label.name)))]
+        if cells and has_five and label.name in SHIPPED and not any(map(label.parse, cells)):
+            notes.add(f"The column {label.name} has none of the values of that label, and was passed over")
+        elif cells:
+            others.append(label)
+    if others and not has_five and (some := [label for label in LABELS if label in table.columns]):
+        notes.add(f"Without all five labels, {', '.join(some)} can't be used")
+    return (() if others and not has_five else LABELS), others
+
+
+def _chosen(label: Declaration, cell: str) -> str:
+    if (value := label.parse(cell)) is None:
+        raise BadRow(f"{label.name} is {quoted(cell)}. Give one of {', '.join(label.names)}")
+    return value
 
 
 def _values(cells: Mapping[Label, str]) -> dict[Label, Value]:

@@ -8,13 +8,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from freemind_dagster.agents import declared_local
 from freemind_dagster.agents.choice import choose_labeller
+from freemind_dagster.agents.declared_llm import AsksDeclared
 from freemind_dagster.agents.interface import Labeller, Sampling
 from freemind_dagster.domain.answers import Answer, Question, counted_in_confidence
+from freemind_dagster.domain.declarations import Declarations
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label
 from freemind_dagster.domain.progress import Progress, Say
-from freemind_dagster.domain.results import LabelledText
+from freemind_dagster.domain.results import LabelledText, labelled_text
 from freemind_dagster.domain.trace import InvalidOutput
 from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.ingest.notes import is_damaged
@@ -22,6 +25,7 @@ from freemind_dagster.pipeline.distributed import connecting
 from freemind_dagster.rules.checker import check
 from freemind_dagster.rules.facts import facts_of
 from freemind_dagster.settings import Settings
+from freemind_dagster.storage import labels_toml
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal.database import Journal
 
@@ -35,6 +39,7 @@ def label_texts(settings: Settings, texts: Sequence[str], say: Say, answers: Pat
     for rank, text in enumerate(texts, start=1):
         _require_text(rank, text)
         questions.setdefault(text, Question(str(rank), str(text)))
+    declarations = labels_toml.load(settings.home)
     connecting.check_available(settings)
     with TemporaryDirectory(prefix="freemind-label-") as folder:
         labeller = choose_labeller(
@@ -44,8 +49,11 @@ def label_texts(settings: Settings, texts: Sequence[str], say: Say, answers: Pat
             journal=Journal(answers or Path(folder, "answers.sqlite")),
         )
         given = _ask_every_agent(labeller, list(questions.values()), say) if questions else {}
-    accounts = settings.accounts
-    results = {text: _checked(question, given[question.id], accounts) for text, question in questions.items()}
+        accounts = settings.accounts
+        rows = {one.id: _checked(one, given[one.id], accounts) for one in questions.values()}
+        useful = [one for one in questions.values() if rows[one.id]["utile"] is not False]
+        _add_declared(settings, declarations, labeller, useful, rows, say)
+    results = {text: labelled_text(rows[question.id]) for text, question in questions.items()}
     return [results[text] for text in texts]
 
 
@@ -75,7 +83,7 @@ def _ask_every_agent(labeller: Labeller, questions: Sequence[Question], say: Say
     return given
 
 
-def _checked(question: Question, answers: Mapping[Label, Answer], accounts: Accounts) -> LabelledText:
+def _checked(question: Question, answers: Mapping[Label, Answer], accounts: Accounts) -> dict[str, Any]:
     values = {
         label: one.value if one.error is None else InvalidOutput(error=one.error, raw=one.raw)
         for label, one in answers.items()
@@ -84,4 +92,31 @@ def _checked(question: Question, answers: Mapping[Label, Answer], accounts: Acco
     counted = [answers[label].confidence for label in counted_in_confidence(verdict.labels["utile"])]
     confidence = None if None in counted else min(one for one in counted if one is not None)
     labels: dict[str, Any] = {str(label): value for label, value in verdict.labels.items()}
-    return LabelledText(question.full_text, **labels, confidence=confidence, checker_status=verdict.status)
+    return {"text": question.full_text, **labels, "confidence": confidence, "checker_status": verdict.status}
+
+
+def _add_declared(
+    settings: Settings,
+    declarations: Declarations,
+    labeller: Labeller,
+    useful: Sequence[Question],
+    rows: Mapping[str, dict[str, Any]],
+    say: Say,
+) -> None:
+    for row in rows.values():
+        for label in declarations:
+            row |= {label.name: label.default, label.confidence: 1.0}
+    if not useful:
+        return
+    asked = [label for label in declarations if label.by == "llm" and isinstance(labeller, AsksDeclared)]
+    free = tuple(label for label in declarations if label not in asked)
+    learners = declared_local.learners(Home(settings.home), settings.accounts, free, say)
+    answered = list(declared_local.answer(learners, useful))
+    if asked and isinstance(labeller, AsksDeclared):
+        answered += labeller.answer_declared(useful, asked)
+    for question, answers in answered:
+        for name, answer in answers.items():
+            rows[question.id] |= {name: answer.value, f"{name}_confidence": answer.confidence}
+    for learner in learners.values():
+        if learner.warning:
+            say(f"Warning: {learner.warning}")

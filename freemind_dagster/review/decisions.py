@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from freemind_dagster.domain.declarations import Chosen
 from freemind_dagster.domain.labels import Labels
 from freemind_dagster.storage.journal import events, reviews
 from freemind_dagster.storage.journal.database import Journal
@@ -22,29 +23,43 @@ class Outcome:
 
 
 def decide(
-    journal: Journal, labels: Mapping[str, Labels | None], *, reviewer: str, seen: int, note: str | None = None
+    journal: Journal,
+    labels: Mapping[str, Labels | None],
+    *,
+    reviewer: str,
+    seen: int,
+    note: str | None = None,
+    declared: Chosen | None = None,
 ) -> Outcome:
     """Record labels by tweet id, as one batch to undo.
 
     `seen` is `reviews.last_id` from before the reviewer's view of these tweets was read. A different decision made
     since then is a conflict, and that tweet is left alone. A decision sent twice is one decision, for one undo.
+    `declared` goes to each of the tweets, beside the values of declared labels that stand.
     """
     outcome, note = Outcome(), (note or "").strip() or None
     with reviews.ledger(journal, exclusive=True) as book:
         ids = []
         for tweet_id, chosen in labels.items():
             history = book.history(tweet_id)
-            if history and history[-1].id > seen and history[-1].labels not in (chosen, None):
+            if history and history[-1].id > seen and differs(history[-1], chosen, declared or {}):
                 outcome.conflicts.append(history[-1])
                 continue
-            if history and _is_the_same(history[-1], chosen, reviewer, note):
+            values = {**(history[-1].declared if history else {}), **(declared or {})} if chosen else {}
+            if history and history[-1].declared == values and _is_the_same(history[-1], chosen, reviewer, note):
                 outcome.repeated.append(tweet_id)
             else:
-                ids.append(book.add(tweet_id, chosen, reviewer, "human", note))
+                ids.append(book.add(tweet_id, chosen, reviewer, "human", note, values))
             outcome.saved.append(tweet_id)
         if ids:
             book.log.add(_BATCH, reviewer, {"first": ids[0], "last": ids[-1]})
     return outcome
+
+
+def differs(standing: Review, labels: Labels | None, declared: Chosen) -> bool:
+    """Whether this would replace something that the standing decision says."""
+    replaced = any(standing.declared.get(name, value) != value for name, value in declared.items())
+    return replaced or standing.labels not in (labels, None)
 
 
 def _is_the_same(standing: Review, labels: Labels | None, reviewer: str, note: str | None) -> bool:
@@ -70,13 +85,17 @@ def undo(journal: Journal, reviewer: str, shown: list[Review] | None = None) -> 
             return outcome
         for review in made:
             history = book.history(review.tweet_id)
-            if (history[-1].reviewer, history[-1].labels) != (reviewer, review.labels):
+            if (history[-1].reviewer, history[-1].labels, history[-1].declared) != (
+                reviewer,
+                review.labels,
+                review.declared,
+            ):
                 outcome.conflicts.append(history[-1])
                 continue
             earlier = [other for other in history if other.id < review.id]
             if earlier and (before := earlier[-1]).labels:
                 # Under its own author's name, so that it is theirs to undo in turn.
-                book.add(review.tweet_id, before.labels, before.reviewer, before.source, before.note)
+                book.add(review.tweet_id, before.labels, before.reviewer, before.source, before.note, before.declared)
             else:
                 book.add(review.tweet_id, None, reviewer, "human", None)
             outcome.saved.append(review.tweet_id)

@@ -1,6 +1,7 @@
 """Reading the declared labels: those that ship, then the home's `labels.toml`, which may also add to them."""
 
 import codecs
+import keyword
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,8 +27,8 @@ _LABEL_KEYS = {"question": str, "default": str, "by": str, "title": str, "was": 
 _VALUE_KEYS = {"means": str, "examples": list, "title": str, "was": list, "useful": bool}
 _KINDS = {str: "a text in quotes", list: 'a list of texts, as in ["a", "b"]', dict: "a table", bool: "true or false"}
 # A label is a column, and would hide a name that FreeMind's own queries give to something else.
-_QUERY_NAMES = """author declared delay extras gravite hour needs posted priority rank reason rowid searched stake text
-                  tweets useful"""
+_QUERY_NAMES = """author columns declared delay extras gravite hour needs posted priority rank reason rowid searched
+                  stake text tweets useful"""
 
 _Place = tuple[str, ...]
 _Raw = Mapping[str, Any]
@@ -138,8 +139,8 @@ def _require_free(place: _Place) -> None:
     taken = {*(column for table in tables for column in table.names), *_QUERY_NAMES.split()}
     if name in taken or name.endswith("_confidence"):
         raise _MistakeError(place, f"FreeMind already uses the name {name}. Give the label another")
-    if name in _sql_words():
-        raise _MistakeError(place, f"{name} is a word of SQL, and so can't name a column. Give the label another name")
+    if name in _sql_words() or keyword.iskeyword(name):
+        raise _MistakeError(place, f"{name} is a word of SQL or Python. Give the label another name")
 
 
 @cache

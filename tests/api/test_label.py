@@ -20,7 +20,7 @@ from tests.support.model_server import Fail, Say, ScriptedServer
 from tests.support.paths import SAMPLE
 
 OUTAGE = "plus de fibre depuis 3 jours"
-RESULT = (*LABELS, "confidence", "checker_status")
+RESULT = (*LABELS, "confidence", "checker_status", "service", "service_confidence", "motif", "motif_confidence")
 
 
 @pytest.fixture(autouse=True)

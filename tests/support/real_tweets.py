@@ -37,3 +37,14 @@ def development(folder):
 def in_half_b(example):
     """Errors are studied and settings chosen on half A. Half B is only ever scored."""
     return hashlib.sha256(example.author.lower().encode()).digest()[0] % 2 == 1
+
+
+def reasons_of_half_b(folder):
+    """The rows of dev_reasons.csv, with their texts."""
+    tweets = {one.question.id: one for one in development(folder)}
+    found = ((row, tweets[row["id"]]) for row in read_rows(folder / "dev_reasons.csv"))
+    return [
+        row | {"full_text": one.question.full_text, "ctx_before": one.question.ctx_before}
+        for row, one in found
+        if in_half_b(one)
+    ]

@@ -12,7 +12,7 @@ from freemind_dagster.domain.bundle import DATA
 from freemind_dagster.domain.flags import fold
 
 _OWN_FILE, _OWN_WEIGHT = "reasons_corpus.csv", 3.0
-_HINTED_WEIGHT = 0.4
+_HINTED_WEIGHT = 0.3
 _HANDLE = re.compile(r"@\w+")
 
 
@@ -22,6 +22,7 @@ class Lesson(NamedTuple):
     question: Question
     value: str
     weight: float = 1.0
+    author: str = ""
 
 
 def lessons(label: str) -> list[Lesson]:

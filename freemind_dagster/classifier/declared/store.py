@@ -18,7 +18,7 @@ from freemind_dagster.domain.declarations import SHIPPED, Declaration
 from freemind_dagster.domain.progress import Say, counted
 from freemind_dagster.storage import labels_toml
 
-ENOUGH = 20
+ENOUGH = 50
 """The examples that a value needs for its answers to be trusted. docs/own-labels.md has the measures."""
 
 
@@ -55,6 +55,12 @@ class Learner:
 
     @cached_property
     def warning(self) -> str | None:
+        """Why its answers are not to be trusted, if they are not."""
+        if self.label.by == "llm":
+            return (
+                f'{self.label.name} has by = "llm", and there is no LLM, so the built-in labeller answered. '
+                "A run with --backend ollama or openai replaces such answers."
+            )
         in_corpus = {self.label.today[name] for name in self._shipped.names} if self._shipped else set()
         few = [f"{name} has {n}" for name, n in self.examples.items() if n < ENOUGH and name not in in_corpus]
         if not few:

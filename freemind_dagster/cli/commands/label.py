@@ -11,7 +11,7 @@ from freemind_dagster.cli.options import LABELLING, AsJson, Verbatim, with_setti
 from freemind_dagster.cli.output import harmless, print_json_list, print_table, say
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.domain.progress import counted
-from freemind_dagster.domain.results import LABELLED_COLUMNS, LabelledText
+from freemind_dagster.domain.results import LabelledText
 from freemind_dagster.settings import Settings
 
 _TEXT_SHOWN = 80
@@ -44,7 +44,7 @@ def _show(results: list[LabelledText], as_json: bool) -> None:
     if as_json:
         print_json_list(map(asdict, results))
         return
-    columns = [*LABELLED_COLUMNS, "text"]
+    columns = [*(name for name in results[0].columns if not name.endswith("_confidence")), "text"]
     short = (
         asdict(one) | {"confidence": one.confidence and round(one.confidence, 2), "text": one.text[:_TEXT_SHOWN]}
         for one in results

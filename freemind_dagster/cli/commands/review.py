@@ -10,14 +10,16 @@ from freemind_dagster.cli.decided import publish_days
 from freemind_dagster.cli.options import AsJson, FirstDay, LastDay, with_settings
 from freemind_dagster.cli.output import harmless, print_json_list, print_table, say
 from freemind_dagster.domain.days import Window
+from freemind_dagster.domain.declarations import Chosen
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.domain.labels import ADAPTERS, LABELS, VALUES, Label, Labels, Value
 from freemind_dagster.domain.progress import counted
-from freemind_dagster.review import cases, decisions
+from freemind_dagster.review import cases, decisions, declared
 from freemind_dagster.review.choices import Unfit, amend
 from freemind_dagster.review.reviewer import default_reviewer
 from freemind_dagster.rules.findings import in_words
 from freemind_dagster.settings import Settings, flag
+from freemind_dagster.storage import labels_toml
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import debates, reviews
 from freemind_dagster.storage.journal.reviews import Review
@@ -76,20 +78,25 @@ def set_labels(
     sentiment: Annotated[str | None, _values("sentiment")] = None,
     type_probleme: Annotated[str | None, _values("type_probleme")] = None,
     score_gravite: Annotated[str | None, typer.Option(metavar="SCORE", help="-10 to 10")] = None,
+    label: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A declared label, as in motif=coupure. Repeat it.")
+    ] = None,
     note: Note = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Record a decision and publish it. Labels that are not given are confirmed, or follow where the guide says so."""
     given = zip(LABELS, (utile, categorie, sentiment, type_probleme, score_gravite), strict=True)
-    changes = {label: _parse(label, text) for label, text in given if text is not None}
+    changes = {name: _parse(name, text) for name, text in given if text is not None}
+    declarations = labels_toml.load(settings.home)
+    values = declared.parse(declarations, label or ())
     rows = _rows(settings, ids)
     chosen = {}
     for tweet_id, row in rows.items():
         try:
-            chosen[tweet_id] = amend(row, changes)
+            chosen[tweet_id] = amend(row, declared.with_usefulness(declarations, values, changes))
         except Unfit as error:
             raise InputError(f"Tweet {tweet_id}: {error}. Nothing was changed.") from None
-    _decide(settings, chosen, rows, note, overwrite)
+    _decide(settings, chosen, rows, note, overwrite, values)
 
 
 @review.command()
@@ -170,27 +177,41 @@ def _rows(settings: Settings, ids: list[str]) -> dict[str, Row]:
 
 
 def _decide(
-    settings: Settings, chosen: Mapping[str, Labels | None], rows: Mapping[str, Row], note: str | None, overwrite: bool
+    settings: Settings,
+    chosen: Mapping[str, Labels | None],
+    rows: Mapping[str, Row],
+    note: str | None,
+    overwrite: bool,
+    values: Chosen | None = None,
 ) -> None:
     journal, reviewer = Home(settings.home).journal, default_reviewer(settings)
     seen = reviews.last_id(journal)
     if not overwrite:
         standing = [last for tweet_id in chosen for last in decisions.history(journal, tweet_id)[-1:]]
         theirs = [last for last in standing if last.source == "human" and last.reviewer != reviewer]
-        differing = [last for last in theirs if last.labels not in (None, chosen[last.tweet_id])]
+        differing = [last for last in theirs if decisions.differs(last, chosen[last.tweet_id], values or {})]
         _refuse(differing, "Nothing was changed. To replace it, add --overwrite.")
-    outcome = decisions.decide(journal, chosen, reviewer=reviewer, seen=seen, note=note)
+    outcome = decisions.decide(journal, chosen, reviewer=reviewer, seen=seen, note=note, declared=values)
     for tweet_id in outcome.saved:
         labels = chosen[tweet_id]
-        print(harmless(f"{tweet_id}: {in_words(labels) if labels else 'back to the labels of the machine'}"))
+        print(
+            harmless(
+                f"{tweet_id}: {_in_words(labels, values or {}) if labels else 'back to the labels of the machine'}"
+            )
+        )
     publish_days(settings, [rows[tweet_id]["day"] for tweet_id in outcome.saved])
     _refuse(outcome.conflicts, "Those decisions were left as they are.")
+
+
+def _in_words(labels: Labels, values: Chosen) -> str:
+    return ", ".join([in_words(labels), *(f"{name}={value}" for name, value in values.items())])
 
 
 def _refuse(conflicts: list[Review], next_step: str) -> None:
     if conflicts:
         lines = [
-            f"{other.reviewer} decided tweet {other.tweet_id}: {in_words(other.labels) if other.labels else 'reset'}."
+            f"{other.reviewer} decided tweet {other.tweet_id}: "
+            + (f"{_in_words(other.labels, other.declared)}." if other.labels else "reset.")
             for other in conflicts
         ]
         raise FreeMindError("\n".join([*lines, next_step]))

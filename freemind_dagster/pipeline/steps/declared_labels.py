@@ -1,10 +1,9 @@
 """The step of the declared labels: `service`, `motif` and the team's own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from freemind_dagster.agents.declared_llm import AsksDeclared
 from freemind_dagster.domain.days import Days
-from freemind_dagster.domain.declarations import Declaration
 from freemind_dagster.domain.progress import Progress, counted
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.pipeline.steps import built_in_labels, paid_declared_labels
@@ -45,18 +44,9 @@ def label_declared(run: Run, days: Days, but: Collection[str] = ()) -> None:
         assert llm
         paid_declared_labels.ask(run, llm, files[1], [label for label in asked if label.name in needs], progress)
     answered = {name for needs in free_groups for name in needs}
-    _warn(run, [label for label in free if label.name in answered or (early and label.by == "local")])
+    for label in free:
+        if (label.name in answered or (early and label.by == "local")) and (warning := learners[label.name].warning):
+            run.say(f"Warning: {warning}")
     with run.home.warehouse.write() as db:
         for label in labels:
             changes.step_done(db, label.step, days)
-
-
-def _warn(run: Run, answered: Sequence[Declaration]) -> None:
-    for label in answered:
-        if label.by == "llm":
-            run.say(
-                f'Warning: {label.name} has by = "llm", and this run has no LLM. The built-in labeller answered, '
-                "until a run with --backend ollama or openai replaces its answers."
-            )
-        elif warning := run.learners[label.name].warning:
-            run.say(f"Warning: {warning}")

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from freemind_dagster.domain.answers import CASCADE
+from freemind_dagster.domain.declarations import Declaration
 from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.storage.journal.given_labels import (
@@ -64,5 +65,18 @@ def to_score(db: Db, wanted: Collection[str]) -> list[Row]:
             FROM (SELECT *, {HANDLE_KEY} AS author FROM tweets_enriched) t
             JOIN checked_labels k ON k.id = t.id {joined(LABELS, "LEFT JOIN")}
             WHERE t.author_kind = 'customer' AND t.id {_IN_IDS} ORDER BY t.id""",
+        ids=list(wanted),
+    )
+
+
+def declared_to_score(db: Db, label: Declaration, wanted: Collection[str]) -> list[Row]:
+    """The machine's `value` for customers' tweets, whatever a person decided."""
+    return db.rows(
+        f"""SELECT t.id, t.author, if(k.utile IS false, $default, l.{label.name}) AS value, l.llm_model,
+                   if(k.utile IS false OR l.label_source = 'rule', NULL, l.confidence) AS confidence
+            FROM (SELECT id, {HANDLE_KEY} AS author FROM tweets_enriched WHERE author_kind = 'customer') t
+            JOIN checked_labels k ON k.id = t.id JOIN {label.step} l ON l.id = t.id
+            WHERE t.id {_IN_IDS} ORDER BY t.id""",
+        default=label.default,
         ids=list(wanted),
     )

@@ -59,7 +59,7 @@ class Lone:
 
 
 def agent_for(settings: Settings, labels: Sequence[Declaration]) -> Agent:
-    prompts = load_prompts(settings.prompts)
+    prompts = load_prompts(settings.prompts, settings.branding)
     tweet = (prompts.blocks.get("tweet") or load_prompts().blocks["tweet"]).replace("{{examples}}", "")
     form = json.dumps({label.name: "…" for label in labels}, ensure_ascii=False)
     # The tweet comes last, so that a server reads the rest once for all.

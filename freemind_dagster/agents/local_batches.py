@@ -13,6 +13,7 @@ from freemind_dagster.classifier.declared.model import DeclaredModel, Guess, Pan
 from freemind_dagster.classifier.features import Array, extract
 from freemind_dagster.classifier.model import Known, Model, decide
 from freemind_dagster.domain.answers import LEAST_PROBABILITY, Question
+from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.labels import FIRST_LABELS, VALUES, Label
 
 READS = ("id", "day", "input_hash", "full_text", "ctx_before", *FIRST_LABELS)
@@ -39,14 +40,16 @@ def panel(declared: tuple[tuple[str, bytes], ...]) -> Panel:
     return Panel({label: DeclaredModel.from_bytes(content) for label, content in declared})
 
 
-def label_batch(weights: Weights, questions: pa.RecordBatch, labels: Sequence[Label]) -> pa.RecordBatch:
+def label_batch(
+    weights: Weights, questions: pa.RecordBatch, labels: Sequence[Label], brand: Brand = FREE
+) -> pa.RecordBatch:
     """For each label, the columns `<label>`, `<label>_confidence` and `<label>_probabilities`.
 
     A5 reads the answers given in this call, or else those that came with the questions. Each declared label of
     `weights` gets the first two columns, from the same features.
     """
     texts = zip(questions["full_text"].to_pylist(), questions["ctx_before"].to_pylist(), strict=True)
-    tweets = [Question("", text, parent) for text, parent in texts]
+    tweets = [Question("", text, parent, brand=brand) for text, parent in texts]
     cues: list[Array] = []
     guesses: list[dict[str, Guess]] = []
     for start in range(0, len(tweets), _AT_A_TIME):

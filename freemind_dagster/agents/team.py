@@ -83,7 +83,7 @@ class Plan(Protocol):
 
 class Team:
     def __init__(self, settings: Settings) -> None:
-        prompts = load_prompts(settings.prompts)
+        prompts = load_prompts(settings.prompts, settings.branding)
         self.version, self.examples_header = prompts.version, prompts.examples_header
 
         def agent(name: str, labels: tuple[Label, ...], model: str | None) -> Agent:

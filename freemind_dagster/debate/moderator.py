@@ -91,7 +91,7 @@ class Moderator:
         """
         journal = self.home.journal
         dossier = load_dossier(self.home, self.settings.accounts, tweet_id)
-        found = evidence.gather(self.home, dossier)
+        found = evidence.gather(self.home, dossier, self.settings.branding)
         opened = e.Opened(
             tweet_id=tweet_id,
             author=dossier.row["screen_name"] or "?",
@@ -181,7 +181,8 @@ class Moderator:
         for endpoint in {seat.endpoint for seat in self.panel.values()} - servers.keys():
             servers[endpoint] = open_server(endpoint, Usage())
         requests = [
-            Request(transcript, key, task, self.panel[key], servers[self.panel[key].endpoint]) for key, task in needed
+            Request(transcript, key, task, self.panel[key], servers[self.panel[key].endpoint], self.settings.branding)
+            for key, task in needed
         ]
 
         def ask(request: Request) -> None:

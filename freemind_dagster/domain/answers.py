@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.labels import FIRST_LABELS, VALUES, Label, Value
 
 LEAST_PROBABILITY = 0.001
@@ -40,6 +41,8 @@ class Question:
     """For A5, the stored answers of A1 to A4. None stands for an invalid one."""
     examples: str = ""
     """Reviewed tweets to show first. They change with each review, so they are no part of what identifies a request."""
+    brand: Brand = FREE
+    """Whom it is sent to, for the built-in labeller."""
 
 
 @dataclass(frozen=True, slots=True)

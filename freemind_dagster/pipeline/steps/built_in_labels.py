@@ -113,7 +113,7 @@ def _answer(
 ) -> Generator["pa.RecordBatch", None, None]:
     from freemind_dagster.agents.local_batches import Weights, label_batch
 
-    work = partial(label_batch, labels=labels)
+    work = partial(label_batch, labels=labels, brand=run.settings.branding)
     weights = Weights(five, tuple((name, run.learners[name].content) for name in declared))
     if run.settings.dask_address:
         from freemind_dagster.pipeline.distributed import cluster

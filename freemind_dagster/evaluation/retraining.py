@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
@@ -16,11 +16,14 @@ from freemind_dagster.classifier import metrics, training
 from freemind_dagster.classifier.examples import Example
 from freemind_dagster.classifier.metrics import Codes
 from freemind_dagster.classifier.store import ModelStore, SavedModel, write_atomically
+from freemind_dagster.domain.declarations import Declarations
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import FIRST_LABELS, LABELS, VALUES, Label, Value
 from freemind_dagster.domain.progress import Say, counted
-from freemind_dagster.ingest.labels_file import read_labels
+from freemind_dagster.evaluation import declared_training
+from freemind_dagster.ingest.labels_file import LabelsFile, read_labels
 from freemind_dagster.settings import Settings
+from freemind_dagster.storage import labels_toml
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import given_labels
 from freemind_dagster.storage.queries import labelled_tweets
@@ -50,6 +53,8 @@ class Outcome:
     calibration: dict[Label, float]
     verdict: Verdict
     in_use: str
+    declared: dict[str, declared_training.Learnt] = field(default_factory=dict)
+    """The declared labels that the team has taught something."""
 
 
 def learn(
@@ -61,13 +66,35 @@ def learn(
     replace_files: bool = False,
     force: bool = False,
 ) -> Outcome:
-    home, accounts = Home(settings.home), settings.accounts
+    """A file that has declared labels alone leaves the model of the five as it is."""
+    home = Home(settings.home)
     home.require()
     with home.warehouse.read() as db:
         refilling.refuse(db)
+    current, declarations = ModelStore(home.models).current().name, labels_toml.load(home.root)
+    read = _read(home, file, declarations, say) if file else LabelsFile({}, [])
+    earlier = {} if replace_files else given_labels.declared_in_files(home.journal)
+    files = earlier | {tweet: {**earlier.get(tweet, {}), **chosen} for tweet, chosen in read.declared.items()}
+    learnt, learners = declared_training.rehearse(home, settings.accounts, declarations, files, say, force=force)
+    if read.labels or from_llm or not file:
+        outcome = _learn_five(settings, read.labels, say, from_llm=from_llm, replace_files=replace_files, force=force)
+        if outcome.verdict == "unlearnable" and not force:
+            return outcome
+    else:
+        given_labels.keep_file(home.journal, {}, replace=replace_files)
+        outcome = Outcome({}, 0, current, {}, current, {}, {}, "unmeasured", current)
+    given_labels.keep_declared(home.journal, read.declared)
+    for learner in learners:
+        learner.content  # noqa: B018 - trains it now, so that the next run need not
+    return replace(outcome, declared=learnt)
+
+
+def _learn_five(
+    settings: Settings, given: given_labels.ById, say: Say, *, from_llm: bool, replace_files: bool, force: bool
+) -> Outcome:
+    home, accounts = Home(settings.home), settings.accounts
     store = ModelStore(home.models)
     current = store.current()
-    given = _read(home, file, say) if file else {}
     with home.warehouse.read() as db:
         by_llm = labelled_tweets.by_an_llm(db, _MOST_FROM_AN_LLM) if from_llm else {}
         customers = teaching.questions_of(labelled_tweets.customer_sample(db, accounts, training.MAX_UNLABELLED))
@@ -102,10 +129,10 @@ def learn(
     return Outcome(sources, len(judges), current.name, before, name, after, calibration, verdict, in_use)
 
 
-def _read(home: Home, file: Path, say: Say) -> given_labels.ById:
+def _read(home: Home, file: Path, declarations: Declarations, say: Say) -> LabelsFile:
     with home.warehouse.read() as db:
         known = labelled_tweets.ids(db)
-    read = read_labels(file, known)
+    read = read_labels(file, known, declarations)
     for warning in read.warnings:
         say(f"Warning: {warning}")
     if misfits := [tweet for tweet, given in read.labels.items() if teaching.fit_to_guide(given) != given]:
@@ -113,7 +140,7 @@ def _read(home: Home, file: Path, say: Say) -> given_labels.ById:
             f"Warning: {file}: labels that break the not-useful form or the sentiment's range are learnt as the "
             f"checker would correct them ({counted(len(misfits), 'tweet')}, first {misfits[0]})."
         )
-    return read.labels
+    return read
 
 
 def _without(labels: given_labels.ById, others: given_labels.ById) -> given_labels.ById:

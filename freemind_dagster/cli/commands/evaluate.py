@@ -16,6 +16,7 @@ from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.queries import labelled_tweets
 from freemind_dagster.storage.queries.published_tables import published
+from freemind_dagster.storage.warehouse import declared
 
 if TYPE_CHECKING:
     from freemind_dagster.evaluation.scoring import Report, StrategyResult
@@ -27,7 +28,9 @@ _DEBATED = 50
 @with_settings("backend", "base_url", "model", "debate_panel", "debate_rounds")
 def evaluate(
     settings: Settings,
-    file: Annotated[Path, typer.Argument(metavar="LABELS.csv", help="CSV or xlsx with id and the five labels.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="LABELS.csv", help="CSV or xlsx with id, and the five labels or declared ones.")
+    ],
     as_json: Annotated[bool, typer.Option("--json", help="Print one object.")] = False,
     html: Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Also write a page with plots.")] = None,
     strategies: Annotated[
@@ -49,12 +52,14 @@ def evaluate(
         raise InputError("--limit goes with --strategies. Without it, every tweet of the file is scored.")
     home = Home(settings.home)
     with published(home) as db:
-        known = labelled_tweets.ids(db)
-    reference = read_labels(file, known)
+        known, declarations = labelled_tweets.ids(db), () if strategies else declared.of(db)
+    reference = read_labels(file, known, declarations)
     if strategies:
         _compare(settings, reference, limit or _DEBATED, as_json)
         return
-    report = scoring.evaluate(home, reference.labels, reference.warnings)
+    of_five = scoring.evaluate(home, reference.labels) if reference.labels else None
+    report = scoring.with_declared(of_five, home, reference.declared)
+    report.warnings[:0] = reference.warnings
     if html:
         _write_page(report, html)
     if as_json:

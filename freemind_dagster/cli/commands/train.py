@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 def train(
     settings: Settings,
     file: Annotated[
-        Path | None, typer.Argument(metavar="[LABELS.csv]", help="CSV or xlsx with id and the five labels.")
+        Path | None,
+        typer.Argument(metavar="[LABELS.csv]", help="CSV or xlsx with id, and the five labels or declared ones."),
     ] = None,
     from_llm: Annotated[bool, typer.Option("--from-llm", help="Also learn the labels that an LLM gave.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Set aside the labels of earlier files.")] = False,
@@ -33,6 +34,31 @@ def train(
     if as_json:
         print(to_json(asdict(outcome)))
         return
+    if outcome.sources:
+        _show_five(outcome)
+    if outcome.declared:
+        _show_declared(outcome)
+
+
+def _show_declared(outcome: "Outcome") -> None:
+    print(
+        "\n" * bool(outcome.sources)
+        + "Declared labels, with their figures on those tweets, cross-validated by author:\n"
+    )
+    print_table(
+        ("label", "examples", "tweets", "accuracy", "macro-F1", "model"),
+        [
+            (name, one.examples, one.tweets, number(one.accuracy), number(one.macro_f1), one.model)
+            for name, one in outcome.declared.items()
+        ],
+    )
+    print("\nNew tweets get these models. `freemind run --relabel` applies them to the stored labels.")
+    for one in outcome.declared.values():
+        if one.warning:
+            say(f"Warning: {one.warning}")
+
+
+def _show_five(outcome: "Outcome") -> None:
     print(
         "Learnt from the corpus and these tweets: {files:,} from labels files, {reviews:,} reviewed, {llm:,} labelled "
         "by an LLM, {unlabelled:,} unlabelled.".format(**outcome.sources)

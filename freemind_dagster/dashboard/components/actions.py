@@ -8,6 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from freemind_dagster.dashboard import session
+from freemind_dagster.dashboard.components import declared
 from freemind_dagster.domain.labels import Label, Value
 from freemind_dagster.exports.tweets import export_tweets
 from freemind_dagster.review.suggestions import CLEAR, Suggestions
@@ -54,7 +55,8 @@ def filters() -> Filters:
         try:
             params = st.query_params.to_dict()
             # A tweet that is asked for by its link is found whoever wrote it.
-            return Filters.parse(params if search.names_a_tweet(params.get("search", "")) else DEFAULTS | params)
+            given = params if search.names_a_tweet(params.get("search", "")) else DEFAULTS | params
+            return Filters.parse(given, declared.labels())
         except BadFilter as error:
             st.session_state["error"] = (
                 f"Le filtre « {error.name} » est invalide ou en contredit un autre : il est ignoré."

@@ -1,18 +1,21 @@
 """The explorer's charts: useful customer tweets, and their mean gravity, over time."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
 from freemind_dagster.dashboard import wording
 from freemind_dagster.domain import french
+from freemind_dagster.domain.declarations import Declaration
 from freemind_dagster.domain.labels import TYPES
 from freemind_dagster.storage.queries.coverage import Gap
 from freemind_dagster.storage.queries.explorer import Slice
 
 COLOURS: dict[str | None, str] = {**{subject.name: subject.colour for subject in TYPES}, None: "#555555"}
+# Those of the types, and two more of the same palette. Grey stays for the rest.
+_PALETTE = (*(subject.colour for subject in TYPES if subject.name != "autre"), "#009e73", "#f0e442", "#332288")
 _GRID = {"left": 0, "right": 15, "top": 46, "bottom": 4, "containLabel": True}
 _DATES = {"alignMinLabel": "left", "alignMaxLabel": "right", "hideOverlap": True}
 
@@ -48,17 +51,39 @@ def volume(slices: Sequence[Slice], time: Timeline) -> dict[str, Any]:
     counts: Counter[tuple[str | None, date]] = Counter()
     for part in slices:
         counts[part.type_probleme, time.start_of(part.day)] += part.tweets
+    looks = {kind: (wording.value(kind) if kind else "Sans type", colour) for kind, colour in COLOURS.items()}
+    return _stacked(counts, looks, time)
+
+
+def volume_by(label: Declaration, parts: Sequence[tuple[date, str | None, int]], time: Timeline) -> dict[str, Any]:
+    """The commonest values have a colour each, and the others are added up."""
+    totals: Counter[str | None] = Counter()
+    for _, value, tweets in parts:
+        totals[value] += tweets
+    ranked = sorted(label.values, key=lambda value: -totals[value.name])
+    looks: dict[str | None, tuple[str, str]] = {
+        value.name: (value.french, colour) for value, colour in zip(ranked, _PALETTE, strict=False)
+    }
+    counts: Counter[tuple[str | None, date]] = Counter()
+    for day, value, tweets in parts:
+        counts[value if value in looks else None, time.start_of(day)] += tweets
+    return _stacked(counts, looks | {None: ("Le reste", COLOURS["autre"])}, time)
+
+
+def _stacked(
+    counts: Counter[tuple[str | None, date]], looks: Mapping[str | None, tuple[str, str]], time: Timeline
+) -> dict[str, Any]:
     present = {kind for kind, _ in counts}
     series = [
         {
-            "name": wording.value(kind) if kind else "Sans type",
+            "name": name,
             "type": "bar",
             "stack": "tweets",
             "color": colour,
             "barMaxWidth": 40,
             "data": [None if time.missing.get(start) == 1 else counts[kind, start] for start in time.names],
         }
-        for kind, colour in COLOURS.items()
+        for kind, (name, colour) in looks.items()
         if kind in present
     ]
     return _chart(time, series, {"minInterval": 1})
@@ -98,7 +123,7 @@ def _chart(time: Timeline, series: list[dict[str, Any]], y_axis: dict[str, Any])
     return {
         "animation": False,
         "grid": _GRID,
-        "legend": {"top": 0, "itemWidth": 12, "itemHeight": 12},
+        "legend": {"type": "scroll", "top": 0, "itemWidth": 12, "itemHeight": 12},
         "tooltip": {"trigger": "axis"},
         "xAxis": [periods, periods | {"show": False, "axisPointer": {"show": False}}],
         "yAxis": [{"type": "value", **y_axis}, {"type": "value", "max": 1, "show": False}],

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from freemind_dagster.dashboard import messages, session, wording
-from freemind_dagster.dashboard.components import notices
+from freemind_dagster.dashboard import messages, session
+from freemind_dagster.dashboard.components import declared, notices
 from freemind_dagster.domain import french
+from freemind_dagster.domain.declarations import Chosen
 from freemind_dagster.domain.labels import Labels
 from freemind_dagster.review import decisions
 from freemind_dagster.storage.journal.reviews import Review
@@ -21,13 +22,18 @@ class _Clash(NamedTuple):
     mine: dict[str, Labels | None]
     """Empty after an undo, which can't be forced."""
     note: str | None
+    values: Chosen | None = None
 
 
-def save(labels: Mapping[str, Labels | None], seen: int, note: str | None = None) -> list[str]:
-    """Returns the ids of the tweets that were saved."""
-    outcome = decisions.decide(session.home().journal, labels, reviewer=session.reviewer(), seen=seen, note=note)
+def save(
+    labels: Mapping[str, Labels | None], seen: int, note: str | None = None, values: Chosen | None = None
+) -> list[str]:
+    """`values` are for declared labels. Returns the ids of the tweets that were saved."""
+    outcome = decisions.decide(
+        session.home().journal, labels, reviewer=session.reviewer(), seen=seen, note=note, declared=values
+    )
     mine = {review.tweet_id: labels[review.tweet_id] for review in outcome.conflicts}
-    _after(_Clash(outcome.conflicts, mine, note))
+    _after(_Clash(outcome.conflicts, mine, note, values))
     st.session_state["just_saved"] = outcome.saved
     if outcome.saved:
         again = " déjà" if outcome.saved == outcome.repeated else ""
@@ -86,8 +92,9 @@ def conflicts() -> None:
             return
         lines = [f"Conflit sur {french.counted(len(clash.theirs), 'tweet')} : rien n’y a été changé."]
         for review in clash.theirs[:_CONFLICTS_SHOWN]:
-            lines.append(f"Tweet {review.tweet_id} : {review.reviewer} a décidé « {wording.summary(review.labels)} ».")
+            theirs = declared.summary(review.labels, review.declared)
+            lines.append(f"Tweet {review.tweet_id} : {review.reviewer} a décidé « {theirs} ».")
             if clash.mine:
-                lines[-1] += f" Vous proposiez « {wording.summary(clash.mine[review.tweet_id])} »."
-        replace = partial(save, clash.mine, max(review.id for review in clash.theirs), clash.note)
+                lines[-1] += f" Vous proposiez « {declared.summary(clash.mine[review.tweet_id], clash.values or {})} »."
+        replace = partial(save, clash.mine, max(review.id for review in clash.theirs), clash.note, clash.values)
         notices.conflict(lines, lambda: st.session_state.pop("clash", None), replace if clash.mine else None)

@@ -8,8 +8,9 @@ from typing import Any
 import streamlit as st
 
 from freemind_dagster.dashboard import messages, wording
-from freemind_dagster.dashboard.components import actions, deciding, notices, safe
+from freemind_dagster.dashboard.components import actions, deciding, declared, notices, safe
 from freemind_dagster.domain import french
+from freemind_dagster.domain.declarations import Chosen
 from freemind_dagster.domain.labels import GRAVITY, VALUES, Label, Labels, Value
 from freemind_dagster.review.cases import Alternative, Case
 from freemind_dagster.review.choices import Changes, Unfit, amend, differences
@@ -32,6 +33,12 @@ class _Form:
 
     def picked(self) -> dict[Label, Any]:
         return {label: st.session_state.get(self.key(label), self.case.row[label]) for label in _PICKED}
+
+    def values(self) -> Chosen:
+        """The declared labels that the reviewer has changed. The others stay the machine's."""
+        picked = {label.name: st.session_state.get(self.key(f"declared_{label.name}")) for label in declared.labels()}
+        changed = {name: value for name, value in picked.items() if value and value != self.case.row.get(name)}
+        return {} if self.picked()["utile"] is False else changed
 
     def labels(self) -> Labels | None:
         """None while one is missing."""
@@ -61,7 +68,7 @@ def render(more_buttons: Callable[[], None]) -> None:
     changed = differences(form.case.row, labels) if labels else {}
     with st.container(horizontal=True):
         st.button(
-            "Enregistrer" if changed else "Accepter",
+            "Enregistrer" if changed or form.values() else "Accepter",
             key=form.key("accept"),
             type="primary",
             icon=":material/check:",
@@ -73,11 +80,13 @@ def render(more_buttons: Callable[[], None]) -> None:
         more_buttons()
     if labels is None:
         safe.caption("Choisissez les étiquettes manquantes.")
-    elif changed:
-        safe.caption(f"Votre correction — {wording.changes(changed)}")
+    elif changed or form.values():
+        words = filter(None, [wording.changes(changed), *declared.words(form.values())])
+        safe.caption(f"Votre correction — {', '.join(words)}")
     else:
         safe.caption(f"Accepter confirme : {wording.summary(labels)}.")
     _fields(form, labels)
+    _declared_fields(form)
     with st.container(horizontal=True, gap="xsmall"):
         _alternatives(form, labels, with_proposal=not changed)
     st.text_input(
@@ -155,6 +164,22 @@ def _fields(form: _Form, labels: Labels | None) -> None:
         st.pills("Gravité", scores, default=start, required=True, format_func=wording.value, key=key, size="small")
 
 
+def _declared_fields(form: _Form) -> None:
+    with st.container(horizontal=True):
+        for label in declared.labels():
+            names, given = [value.name for value in label.answers], form.case.row.get(label.name)
+            st.selectbox(
+                label.french,
+                names,
+                names.index(given) if given in names else None,
+                partial(declared.french, label),
+                key=form.key(f"declared_{label.name}"),
+                placeholder="Sans valeur",
+                disabled=form.picked()["utile"] is False,
+                width=200,
+            )
+
+
 def _share(case: Case, label: Label, value: Value) -> float:
     """For the agent's own answer, the figure that the table of answers shows."""
     if (answer := case.answers.get(label)) is None:
@@ -178,7 +203,8 @@ def _save(form: _Form, changes: Changes) -> bool:
     chosen = {label: value for label, value in differences(row, labels).items() if label in _PICKED}
     if chosen.get("utile") is False:
         chosen = {label: value for label, value in chosen.items() if label in ("utile", "sentiment")}
-    saved = deciding.save({form.case.id: labels}, form.case.seen, st.session_state.get(form.key("note")))
+    note, values = st.session_state.get(form.key("note")), form.values() if labels.utile else {}
+    saved = deciding.save({form.case.id: labels}, form.case.seen, note, values)
     if saved and (chosen := chosen or differences(row, labels)):
         actions.note_correction(saved, chosen)
     return bool(saved)

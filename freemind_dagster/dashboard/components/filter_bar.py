@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from freemind_dagster.dashboard import wording
-from freemind_dagster.dashboard.components import actions, notices, safe
+from freemind_dagster.dashboard.components import actions, declared, notices, safe
 from freemind_dagster.domain.labels import MAX_SCORE, MIN_SCORE, VALUES
 from freemind_dagster.storage.queries.filters import Filters
 
@@ -27,6 +27,8 @@ TITLES = {
     "max_gravite": "Gravité maximale",
     "checker_status": "Contrôle",
     "label_source": "Étiqueté par",
+    "label": "Motif, service…",
+    "by": "Ventiler par",
     "order": "Tri",
 }
 ORDERS = {"recent": "Plus récents", "oldest": "Plus anciens", "gravity": "Plus graves", "doubt": "Moins sûrs"}
@@ -46,19 +48,23 @@ _SECONDARY = ("from", "to", "author", "utile", "min_gravite", "max_gravite", "ch
 
 def worded(name: str, param: str) -> str:
     """A filter's value, as the URL has it, in French. A search or an author stays untrusted text."""
-    if name not in CHOICES:
+    if not (choices := _choices(name)):
         return param
-    return ", ".join(CHOICES[name].get(part, part) for part in param.split(","))
+    return ", ".join(choices.get(part, part) for part in param.split(","))
+
+
+def _choices(name: str) -> Mapping[Any, str]:
+    return declared.options() if name == "label" else CHOICES.get(name, {})
 
 
 def render(filters: Filters, span: tuple[date, date]) -> None:
     params = filters.params()
-    columns = st.container(key="filters").columns([3, 2, 2, 2, 2])
+    columns = st.container(key="filters").columns([3, 2, 2, 2, 2, 2.5])
     with columns[0]:
         _text("search", params, "Mots, « expression », @pseudo, lien", ":material/search:")
     with columns[1]:
         _one("last_days", params, "Tout l’export")
-    for column, name in zip(columns[2:], ("type_probleme", "categorie", "sentiment"), strict=True):
+    for column, name in zip(columns[2:], ("type_probleme", "categorie", "sentiment", "label"), strict=True):
         with column:
             _several(name, filters)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -107,8 +113,8 @@ def _one(name: str, params: Mapping[str, str], everything: str) -> None:
 
 
 def _several(name: str, filters: Filters) -> None:
-    chosen = [value for value in CHOICES[name] if value in getattr(filters, name)]
-    options, words = list(CHOICES[name]), partial(worded, name)
+    options, words = list(_choices(name)), partial(worded, name)
+    chosen = [value for value in options if value in getattr(filters, name)]
     st.multiselect(
         TITLES[name], options, format_func=words, placeholder="Tous", select_all=False, wrap=True, **bound(name, chosen)
     )

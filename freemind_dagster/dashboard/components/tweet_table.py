@@ -7,12 +7,14 @@ from typing import Any
 import streamlit as st
 
 from freemind_dagster.dashboard import messages, session, wording
-from freemind_dagster.dashboard.components import actions, browser, deciding, notices, safe, tweet_view
+from freemind_dagster.dashboard.components import actions, browser, deciding, declared, notices, safe, tweet_view
 from freemind_dagster.dashboard.components.safe import tag
 from freemind_dagster.domain import french
+from freemind_dagster.domain.declarations import Chosen
 from freemind_dagster.domain.labels import VALUES, Label
 from freemind_dagster.domain.text import readable
 from freemind_dagster.review.choices import Unfit, amend
+from freemind_dagster.review.declared import with_usefulness
 from freemind_dagster.storage.journal import reviews
 from freemind_dagster.storage.rows import Row
 
@@ -42,6 +44,10 @@ class _Page:
     def changes(self) -> dict[Label, Any]:
         chosen = {label: st.session_state.get(self.key(f"bulk_{label}")) for label in _CHANGED}
         return {label: value for label, value in chosen.items() if value is not None}
+
+    def values(self) -> Chosen:
+        name, _, value = (st.session_state.get(self.key("bulk_declared")) or "").partition("=")
+        return {name: value} if value else {}
 
 
 def render(rows: Sequence[Row], seen: int, view: str, open_tweet: Callable[[str], None]) -> None:
@@ -94,8 +100,11 @@ def _bulk(page: _Page) -> None:
         for label in _CHANGED:
             key = page.key(f"bulk_{label}")
             st.selectbox(wording.LABEL[label], VALUES[label], None, wording.value, key=key, placeholder="Inchangé")
+        options, key = declared.options(), page.key("bulk_declared")
+        st.selectbox("Motif, service…", list(options), None, options.__getitem__, key=key, placeholder="Inchangé")
         st.text_input("Note", key=page.key("bulk_note"), max_chars=1000)
-        action = f"{'Corriger' if page.changes() else 'Accepter'} {french.counted(len(page.ticked()), 'tweet')}"
+        verb = "Corriger" if page.changes() or page.values() else "Accepter"
+        action = f"{verb} {french.counted(len(page.ticked()), 'tweet')}"
         st.button(action, key=page.key("bulk"), type="primary", on_click=_save, args=(page,))
 
 
@@ -104,13 +113,14 @@ def _save(page: _Page) -> None:
     """Reads the ticks that came with the click, as the last of them may not have been drawn yet."""
     chosen = page.changes()
     try:
-        labels = {row["id"]: amend(row, chosen) for row in page.ticked()}
+        changes = with_usefulness(declared.labels(), page.values(), chosen)
+        labels = {row["id"]: amend(row, changes) for row in page.ticked()}
     except Unfit:
         raise messages.Refusal(
             "Rien n’a été enregistré. Un tweet non utile est classé retour client, autre ; et une étiquette qui "
             "manque à l’un des tweets doit être choisie."
         ) from None
-    saved = deciding.save(labels, page.seen, st.session_state.get(page.key("bulk_note")))
+    saved = deciding.save(labels, page.seen, st.session_state.get(page.key("bulk_note")), page.values())
     st.session_state["batches"] = st.session_state.get("batches", 0) + 1
     if saved and chosen:
         actions.note_correction(saved, chosen)

@@ -5,7 +5,7 @@ import re
 import streamlit as st
 
 from freemind_dagster.dashboard import wording
-from freemind_dagster.dashboard.components import safe
+from freemind_dagster.dashboard.components import declared, safe
 from freemind_dagster.dashboard.components.safe import Html, tag
 from freemind_dagster.domain import french
 from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label
@@ -63,6 +63,7 @@ def chips(row: Row) -> Html:
         if row["utile"] is False
         else [*words, f"Gravité {wording.value(row['score_gravite'])}"]
     )
+    words += declared.words(declared.told(row))
     origin = wording.SOURCE[row["label_source"]]
     if row["label_source"] == "model" and row["confidence"] is not None:
         origin += f", confiance {french.percent(row['confidence'])}"
@@ -136,7 +137,8 @@ def trace(case: Case) -> None:
 def history(case: Case) -> None:
     _list(
         [
-            f"{french.moment(review.decided_at)}, {review.reviewer} : {wording.summary(review.labels)}"
+            f"{french.moment(review.decided_at)}, {review.reviewer} : "
+            + declared.summary(review.labels, review.declared)
             + (f". Note : {review.note}" if review.note else "")
             for review in reversed(case.history)
         ]

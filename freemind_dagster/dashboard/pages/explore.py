@@ -11,6 +11,7 @@ from freemind_dagster.dashboard.components import (
     browser,
     charts,
     deciding,
+    declared,
     editor,
     filter_bar,
     notices,
@@ -20,6 +21,7 @@ from freemind_dagster.dashboard.components import (
     tweet_view,
 )
 from freemind_dagster.domain import french
+from freemind_dagster.domain.declarations import Declaration
 from freemind_dagster.review import cases
 from freemind_dagster.storage.journal import reviews
 from freemind_dagster.storage.queries import coverage, current_tables, explorer
@@ -64,7 +66,7 @@ def _list(filters: Filters) -> None:
     _figures(listing)
     with st.container():
         if listing.slices:
-            _charts(listing, gaps)
+            _charts(listing, gaps, filters)
     _table(listing, seen, f"{filters.params()} {actions.order()} {listing.page}")
 
 
@@ -112,15 +114,34 @@ def _figures(listing: Listing) -> None:
         safe.show(safe.tag("div", "Premiers sujets", classes="fm-muted"), *lines if types else [french.NOTHING])
 
 
-def _charts(listing: Listing, gaps: Sequence[Gap]) -> None:
+def _charts(listing: Listing, gaps: Sequence[Gap], filters: Filters) -> None:
     time = charts.timeline(listing.slices, gaps)
     left, right = st.columns([3, 2], border=True)
     with left:
-        st.markdown(f"**Tweets utiles par {time.unit}**")
-        st.echarts_chart(charts.volume(listing.slices, time), height=200, alt="Tweets utiles par type de problème")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**Tweets utiles par {time.unit}**", width="stretch")
+            label = _breakdown()
+        if label:
+            with session.read() as db:
+                chart = charts.volume_by(label, explorer.counts_by(db, filters, label), time)
+        else:
+            chart = charts.volume(listing.slices, time)
+        st.echarts_chart(chart, height=200, alt=f"Tweets utiles par {label.name if label else 'type de problème'}")
     with right:
         st.markdown(f"**Gravité moyenne par {time.unit}**")
         st.echarts_chart(charts.gravity(listing.slices, time), height=200, alt="Gravité moyenne")
+
+
+def _breakdown() -> Declaration | None:
+    """The label that splits the bars, which the URL holds. None for the type of problem."""
+    labels = {label.name: label for label in declared.labels()}
+    words = {"": wording.LABEL["type_probleme"]} | {name: label.french for name, label in labels.items()}
+    chosen = labels.get(st.query_params.get("by", ""))
+    follow = filter_bar.bound("by", chosen.name if chosen else "")
+    st.selectbox(
+        "Ventiler par", list(words), format_func=words.__getitem__, label_visibility="collapsed", width=190, **follow
+    )
+    return chosen
 
 
 def _table(listing: Listing, seen: int, view: str) -> None:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
+from freemind_dagster.domain.declarations import Declaration
 from freemind_dagster.domain.labels import LABELS, VALUES, Label, Value
 from freemind_dagster.storage.queries.filters import Filters
 from freemind_dagster.storage.rows import Row
+from freemind_dagster.storage.warehouse import declared
 from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
 from freemind_dagster.storage.warehouse.tables import LABEL_TABLES
 
@@ -100,14 +102,26 @@ def listing(db: Db, filters: Filters, order: str = "recent", page: int = 1) -> L
     )
 
 
+def counts_by(db: Db, filters: Filters, label: Declaration) -> list[tuple[date, str | None, int]]:
+    """The useful customer tweets of each day and each value."""
+    condition, values = filters.where()
+    rows = db.rows(
+        f"""SELECT day, {label.name} AS value, count(*) AS tweets FROM tweets_enriched
+            WHERE {condition} AND utile AND author_kind = 'customer' GROUP BY 1, 2""",
+        **values,
+    )
+    return [(row["day"], row["value"], row["tweets"]) for row in rows]
+
+
 def _pages(total: int) -> int:
     return max(1, -(-total // PAGE_SIZE))
 
 
 def with_texts(db: Db, keys: Sequence[Row]) -> list[Row]:
     """Complete rows that have `id` and `day`. Sorting narrow rows first spares reading every text."""
+    labels = (*LABELS, *(label.name for label in declared.of(db)))
     found = db.rows(
-        f"""SELECT id, created_at, screen_name, full_text, extra, {", ".join(LABELS)},
+        f"""SELECT id, created_at, screen_name, full_text, extra, {", ".join(labels)},
                    checker_status, confidence, label_source
             FROM tweets_enriched WHERE day {IN_DAYS} AND list_contains($ids::VARCHAR[], id)""",
         days=[key["day"] for key in keys],

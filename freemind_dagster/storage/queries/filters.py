@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from freemind_dagster.domain.declarations import Declarations
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import Categorie, LabelSource, Score, Sentiment, TypeProbleme
 from freemind_dagster.domain.trace import Status
@@ -15,6 +16,8 @@ from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 
 Params = dict[str, str]
 _Text = Annotated[str, Field(max_length=200)]
+
+_Pair = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*=[a-z0-9_]+$")]
 
 LISTS = ("author_kind", "categorie", "type_probleme", "sentiment", "checker_status", "label_source")
 _CONDITIONS = {
@@ -47,13 +50,17 @@ class Filters(BaseModel):
     max_gravite: Score | None = None
     checker_status: tuple[Status, ...] = ()
     label_source: tuple[LabelSource, ...] = ()
+    label: tuple[_Pair, ...] = ()
+    """Values of declared labels, such as `motif=coupure`. Those of one label are a list."""
     search: _Text | None = None
 
     @classmethod
-    def parse(cls, params: Mapping[str, str]) -> Self:
+    def parse(cls, params: Mapping[str, str], declarations: Declarations = ()) -> Self:
         """From text, with lists separated by commas. Names that are no filter are passed over."""
         given = {name: text.strip() for name, text in params.items() if text.strip()}
         lists = {name: _split(given[name]) for name in LISTS if name in given}
+        if "label" in given:
+            lists["label"] = _pairs(given["label"], declarations)
         try:
             filters = cls.model_validate(given | lists)
         except ValidationError as error:
@@ -72,6 +79,11 @@ class Filters(BaseModel):
         """A condition on `tweets_enriched`, and its parameters."""
         values = {name: value for name in _CONDITIONS if (value := getattr(self, name)) not in (None, ())}
         conditions = [_CONDITIONS[name] for name in values]
+        for pair in self.label:
+            name, _, value = pair.partition("=")
+            if f"declared_{name}" not in values:
+                conditions.append(f"list_contains($declared_{name}::VARCHAR[], {name})")
+            values.setdefault(f"declared_{name}", []).append(value)
         if self.author:
             values["author"] = handle_key(self.author)
         if self.search:
@@ -95,3 +107,17 @@ def as_param(value: object) -> str:
 
 def _split(text: str) -> list[str]:
     return list(dict.fromkeys(text.replace(",", " ").split()))
+
+
+def _pairs(text: str, declarations: Declarations) -> list[str]:
+    """`motif=coupure,depart` is two pairs."""
+    labels, name, pairs = {label.name: label for label in declarations}, "", []
+    for item in filter(str.strip, text.split(",")):
+        before, sign, written = item.rpartition("=")
+        name = before.strip().lower() if sign else name
+        if name not in labels:
+            raise BadFilter("label", f"{item!r}: write NAME=VALUE, with a name among {', '.join(labels)}")
+        if (value := labels[name].parse(written)) is None:
+            raise BadFilter("label", f"{item!r}: choose from {', '.join(labels[name].names)}")
+        pairs.append(f"{name}={value}")
+    return list(dict.fromkeys(pairs))

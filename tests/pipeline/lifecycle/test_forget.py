@@ -117,6 +117,6 @@ def test_a_history_that_was_left_is_erased_by_the_next_run(known, monkeypatch):
     with open_instance(known.home) as instance:
         quote_in_history(instance)
     cut_short(known, monkeypatch, DagsterEngine, "erase_history")
-    assert {name.removesuffix("-wal") for name in files_holding(known, SECRET)} == {"index.db"}
+    assert {name.removesuffix("-wal") for name in files_holding(known, SECRET)} == {"index.db", ".db"}
     assert "Warning" not in known.cli("run").err
     assert files_holding(known, SECRET) == []

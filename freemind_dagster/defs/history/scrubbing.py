@@ -44,10 +44,10 @@ def erase_history(home: Home) -> None:
 def scrub(instance: dg.DagsterInstance) -> None:
     """A finished run's own log is gone through once."""
     runs = [run for run in instance.get_runs() if _SCRUBBED_TAG not in run.tags]
-    for run in runs:
-        with entries.storage(instance).run_connection(run.run_id) as db:
-            _rewrite(db, Events.c.event, Events.c.run_id == run.run_id)
-        shards.rewrite(instance, run.run_id)
+    for run_id in (entries.NO_RUN, *(run.run_id for run in runs)):  # events with no run have a log of their own
+        with entries.storage(instance).run_connection(run_id) as db:
+            _rewrite(db, Events.c.event, Events.c.run_id == run_id)
+        shards.rewrite(instance, run_id)
     with entries.index(instance) as db:
         for column in (Events.c.event, Executions.c.evaluation_event, Assets.c.last_materialization):
             _rewrite(db, column, column.regexp_match('(Text|Markdown|Table|Json|Url)Metadata|"description": "'))

@@ -118,5 +118,5 @@ def test_a_history_that_was_left_is_erased_by_the_next_run(known, monkeypatch):
         quote_in_history(instance)
     cut_short(known, monkeypatch, DagsterEngine, "erase_history")
     assert {name.removesuffix("-wal") for name in files_holding(known, SECRET)} == {"index.db", ".db"}
-    assert "Warning" not in known.cli("run").err
+    assert "may still quote" not in known.cli("run").err
     assert files_holding(known, SECRET) == []

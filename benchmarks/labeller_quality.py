@@ -5,28 +5,44 @@ FOLDER holds free_tweet_export.csv and dev_labels.csv. Every figure is on half B
 
 import sys
 import time
+from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from freemind_dagster.agents.local_batches import Weights, label_batch
-from freemind_dagster.classifier.evaluation import Evaluation, evaluate, score
-from freemind_dagster.classifier.model import Prediction
-from freemind_dagster.classifier.store import ModelStore
+from freemind_dagster.classifier import heads, metrics
+from freemind_dagster.classifier.evaluation import score
+from freemind_dagster.classifier.examples import Example
+from freemind_dagster.classifier.model import Model, Prediction
+from freemind_dagster.classifier.store import SHIPPED_FILE
 from freemind_dagster.classifier.training import train
 from freemind_dagster.domain.answers import Question
-from freemind_dagster.domain.labels import LABELS
+from freemind_dagster.domain.labels import LABELS, VALUES, Label
 from freemind_dagster.settings import Settings
-from tests.support import real_tweets
+from tests.support import behaviour, real_tweets
 
 
-def show(title: str, evaluation: Evaluation) -> None:
-    print(f"{title} ({evaluation.tweets} tweets)")
-    print("  " + ", ".join(f"{name} {value:.3f}" for name, value in evaluation.figures.items()))
-    print("  calibration error: " + ", ".join(f"{name} {value:.3f}" for name, value in evaluation.calibration.items()))
+def figures_of(examples: Sequence[Example], predictions: Mapping[Label, Prediction]) -> dict[str, float]:
+    truth = metrics.encode(example.labels.model_dump() for example in examples)
+    final = metrics.with_not_useful_form({label: prediction.codes for label, prediction in predictions.items()})
+    grave, found = (codes["score_gravite"] >= VALUES["score_gravite"].index(7) for codes in (truth, final))
+    right = [truth[label] == final[label] for label in ("utile", "categorie", "type_probleme")]
+    return metrics.figures(truth, final) | {
+        "grave_recall": found[grave].mean(),
+        "grave_precision": grave[found].mean(),
+        "three_right": np.all(right, axis=0).mean(),
+    }
+
+
+def show(title: str, examples: Sequence[Example], predictions: Mapping[Label, Prediction]) -> None:
+    print(f"{title} ({len(examples)} tweets)")
+    calibration = score(examples, predictions).calibration
+    for heading, figures in (("", figures_of(examples, predictions)), ("calibration error: ", calibration)):
+        print(f"  {heading}" + ", ".join(f"{name} {value:.3f}" for name, value in figures.items()), flush=True)
 
 
 def speed(weights: bytes, questions: list[Question]) -> None:
@@ -46,27 +62,30 @@ def speed(weights: bytes, questions: list[Question]) -> None:
 def main(folder: Path) -> None:
     examples = real_tweets.development(folder)
     in_b = np.array([real_tweets.in_half_b(example) for example in examples])
-    half_b = [example for example, chosen in zip(examples, in_b, strict=True) if chosen]
+    half_a, half_b = list(compress(examples, ~in_b)), list(compress(examples, in_b))
     accounts = Settings().accounts
     customers = [
         question
         for question, author in real_tweets.questions(folder).values()
         if author.lower() not in accounts.operator | accounts.incident
     ]
-    with TemporaryDirectory() as empty:
-        shipped = ModelStore(Path(empty)).current()
-        show("Out of the box", evaluate(shipped.load(), half_b))
-        speed(shipped.content(), customers * 10)
 
-    half_a = [example for example, chosen in zip(examples, in_b, strict=True) if not chosen]
-    show(f"Trained on the {len(half_a)} tweets of half A", evaluate(train(half_a).model, half_b))
+    def test(title: str, model: Model) -> None:
+        show(title, half_b, heads.predict(model.heads, model.cues([example.question for example in half_b])))
 
-    for title, unlabelled in (("Cross-validated by author", []), ("The same, with unlabelled tweets", customers)):
-        started = time.process_time()
-        held_out = train(examples, unlabelled).held_out
-        seconds = time.process_time() - started
-        of_b = {label: Prediction(*(array[in_b] for array in prediction)) for label, prediction in held_out.items()}
-        show(f"{title}, trained in {seconds:.0f} CPU seconds", score(half_b, of_b))
+    speed(SHIPPED_FILE.read_bytes(), customers * 10)
+    shipped = Model.from_bytes(SHIPPED_FILE.read_bytes())
+    test("Out of the box", shipped)
+    for name, kind in behaviour.KINDS.items():
+        print(f"  {name}: {len(kind['tweets']) - len(behaviour.misses(shipped, name))} of {len(kind['tweets'])}")
+
+    test(f"Trained on the {len(half_a)} tweets of half A", train(half_a).model)
+
+    started = time.process_time()
+    held_out = train(examples, customers).held_out
+    seconds = time.process_time() - started
+    of_b = {label: Prediction(*(array[in_b] for array in prediction)) for label, prediction in held_out.items()}
+    show(f"Cross-validated by author, with unlabelled tweets, in {seconds:.0f} CPU seconds", half_b, of_b)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,17 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
-from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, LABELS, VALUES, Label, Labels, Value, in_domain
+from freemind_dagster.domain.labels import (
+    FIRST_LABELS,
+    GRAVITY,
+    LABELS,
+    NOT_USEFUL_FORM,
+    VALUES,
+    Label,
+    Labels,
+    Value,
+    in_domain,
+)
 from freemind_dagster.domain.rules import Rule
 from freemind_dagster.rules.checker import check
 from freemind_dagster.rules.facts import Facts
@@ -20,7 +30,8 @@ Probabilities = Mapping[Label, Mapping[Any, float] | str | None]
 _Known = dict[Label, dict[Value, float]]
 
 _LEAST_PROBABILITY = 1e-4
-# What it costs to change an answer that came without probabilities: as if it were 20 times likelier than another.
+# What it costs to change an answer: as if it were 20 times likelier. An agent that passed over its likeliest value did
+# so on purpose, and going back to that value is worse as often as it is better.
 _CHANGE = math.log(20)
 # Among equal costs. Too small to outweigh a change, or any difference between two stored probabilities.
 _TIE = 1e-9
@@ -42,9 +53,11 @@ def propose(
     logician = Logician(facts)
     turns: list[Turn] = []
     eliminated: list[Combination] = []
-    # With no probabilities to say otherwise, the subject that the checker took from the context stands.
+    # Unless the probabilities rule it out, the subject that the checker took from the context stands.
     corrected = check(answers, facts).trace.corrections
     start = given | {each.field: each.after for each in corrected if each.rule == Rule.CONTEXT_INCIDENT.name}
+    if known and start.get("utile") is False:
+        start |= NOT_USEFUL_FORM
     for labels in _likeliest_first(known, start):
         if any(all(labels[label] in values for label, values in each.items()) for each in eliminated):
             continue
@@ -110,4 +123,4 @@ def _cost(label: Label, value: Value, known: _Known, given: LabelSet) -> float:
     if label == "sentiment":
         usual = GRAVITY[str(given[label])].base if label in given else int(given.get("score_gravite", 0))
         tie += abs(GRAVITY[str(value)].base - usual)
-    return _TIE * tie + (-math.log(known[label][value]) if label in known else _CHANGE * changed)
+    return _TIE * tie + _CHANGE * changed - (math.log(known[label][value]) if label in known else 0)

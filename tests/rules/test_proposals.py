@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from freemind_dagster.domain.labels import LABELS, VALUES, Labels
+from freemind_dagster.domain.labels import LABELS, NOT_USEFUL_FORM, VALUES, Labels
 from freemind_dagster.domain.trace import InvalidOutput
 from freemind_dagster.rules.checker import check
 from freemind_dagster.rules.facts import Facts
@@ -53,6 +53,16 @@ def test_a_warning_never_trades_a_sure_answer_for_an_unlikely_one(facts):
     assert "PROBLEM_WITHOUT_TYPE" in [clause.name for clause in inquiry.ruling.warnings]
 
 
+def test_a_close_call_that_an_agent_settled_is_not_undone():
+    likely = {"utile": {True: 0.4, False: 0.6}, "sentiment": {"mecontent": 0.2, "negatif": 0.45}}
+    assert propose(likely, Facts(), UNTYPED).standing == Labels(**UNTYPED)
+
+
+def test_the_subject_that_the_checker_corrected_stands_when_the_agent_found_it_possible():
+    inquiry = propose({"type_probleme": {"autre": 0.7, "panne": 0.2}}, Facts(incident_wording=True), UNTYPED)
+    assert inquiry.standing.type_probleme == "panne"
+
+
 def test_without_probabilities_the_subject_that_the_checker_corrected_stands():
     [turn] = propose(None, Facts(incident_wording=True), UNTYPED).turns
     assert (turn.labels, turn.changes) == (UNTYPED | {"type_probleme": "panne"}, ["type_probleme"])
@@ -76,8 +86,9 @@ def test_a_blocking_clause_refutes_and_the_next_likeliest_set_stands():
 
 @pytest.mark.slow
 @settings(max_examples=15)
-@given(weights, contexts, label_sets)
-def test_the_proposal_is_the_likeliest_set_that_the_guide_allows(weights, facts, answers):
+@given(weights, st.builds(Facts, st.just(False), st.booleans(), st.booleans()), label_sets)
+def test_the_proposal_is_the_likeliest_allowed_set_when_each_answer_counts_twenty_times(weights, facts, answers):
+    favoured = answers if answers["utile"] else answers | NOT_USEFUL_FORM
     probabilities = {
         label: {
             value: weight / sum(weights[label]) for value, weight in zip(VALUES[label], weights[label], strict=True)
@@ -86,12 +97,12 @@ def test_the_proposal_is_the_likeliest_set_that_the_guide_allows(weights, facts,
     }
 
     def probability(labels):
-        return math.prod(probabilities[label][labels[label]] for label in LABELS)
+        return math.prod(probabilities[name][labels[name]] * 20 ** (labels[name] == favoured[name]) for name in LABELS)
 
     inquiry = propose({label: json.dumps(each) for label, each in probabilities.items()}, facts, answers)
     assert label_set(inquiry.standing) in allowed_sets()
     assert probability(label_set(inquiry.standing)) == pytest.approx(max(map(probability, allowed_sets())))
-    suggested = [round(turn.probability, 12) for turn in inquiry.turns]
+    suggested = [round(math.log(probability(turn.labels)), 5) for turn in inquiry.turns]
     assert suggested == sorted(suggested, reverse=True)
 
 

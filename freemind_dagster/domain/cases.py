@@ -36,9 +36,14 @@ SIGNS = {
     "violent_words": Sign(4, "mots violents, à lire", ("violence",)),
     "legal": Sign(6, "parle d’un recours", ("legal_step",)),
     "churn": Sign(4, "parle de partir", ("left",)),
+    "matter": Sign(4, "facture, intervention ou contrat en cause", ("debt", "chasing")),
     "problem": Sign(5, "problème signalé", ("outage",)),
     "question": Sign(2, "question posée", ("outage", "problem")),
 }
+# These open a case even if a model found the tweet not useful.
+GRAVE_SIGNS = ("hazard", "lifeline", "fraud", "legal_step", "debt")
+# The values of `motif` that give the sign `matter`: they can't be settled by a restart.
+MATTERS = ("technicien", "raccordement", "livraison", "prelevement", "remboursement", "apres_resiliation")
 PRESS, SETTLED = "press", "settled"
 # Either takes all of a case's points away, unless somebody is in danger.
 MUTING = {PRESS: "compte de presse ou de suivi des pannes", SETTLED: "le client dit que c’est réglé : à clore"}

@@ -146,7 +146,8 @@ def test_polite_harm_outranks_a_rude_trifle_in_nine_pairs_of_ten(tmp_path):
     with Path(__file__).with_name("pairs.csv").open(encoding="utf-8", newline="") as file:
         pairs = list(csv.DictReader(file))
     home = TestHome(tmp_path / "home")
-    home.load([said(f"{side}{n}", "03-13", f"{side}{n}", pair[side]) for n, pair in enumerate(pairs) for side in pair])
+    texts = {f"{side}{n}": f"@free {pair[side]}" for n, pair in enumerate(pairs) for side in pair}
+    home.load([said(name, "03-13", name, text) for name, text in texts.items()])
     rows = home.rows("SELECT id, priority, score_gravite FROM tweets_enriched LEFT JOIN cases USING (screen_name)")
     won = {}
     for score in ("priority", "score_gravite"):

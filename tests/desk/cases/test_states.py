@@ -20,9 +20,10 @@ def test_a_case_is_one_customers_useful_tweets_until_fourteen_days_pass(home):
         said(6, "03-02", ""),
         said(7, "03-03", ""),
         said(8, "03-03", "carl", "hors sujet : envie de mourir"),
+        said(10, "03-03", "dora", "hors sujet : le bloc d'alimentation a fondu"),
         said(9, "03-03", "Free_1337", "Incident en cours"),
     )
-    assert groups(home) == [["1", "2"], ["4"], ["5"], ["6"], ["7"], ["8"]]
+    assert groups(home) == [["1", "2"], ["10"], ["4"], ["5"], ["6"], ["7"], ["8"]]
     assert listed(home)[0]["tweet_ids"] == ["8"]
     load(home, case_days=15)
     assert home.value("SELECT tweet_ids FROM cases WHERE customer = 'anne'") == ["1", "2", "4"]

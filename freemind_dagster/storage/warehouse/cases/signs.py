@@ -1,6 +1,6 @@
 """What one tweet says of harm: the rows of `case_tweets`."""
 
-from freemind_dagster.domain.cases import PRESS, SETTLED, WORDED_SIGNS
+from freemind_dagster.domain.cases import GRAVE_SIGNS, MATTERS, PRESS, SETTLED, WORDED_SIGNS
 from freemind_dagster.domain.flags import DANGER_FLAGS
 from freemind_dagster.storage.warehouse.cases.quantities import AMOUNT_EUR, DURATION_DAYS
 from freemind_dagster.storage.warehouse.connection import ON_DAYS
@@ -10,9 +10,10 @@ from freemind_dagster.storage.warehouse.texts import READABLE
 from freemind_dagster.storage.warehouse.word_lists import SEARCHED, bare, has_words
 
 # A label can be wrong, and can change: danger opens a case all the same, and what a person has handled stays in one.
-_IN_A_CASE = f"""author_kind = 'customer' AND (
-    utile IS NOT false OR (list_has_any(flags, [{literals(DANGER_FLAGS)}]) AND retweeted_status IS NULL)
-    OR id IN (SELECT id FROM case_actions))"""
+_BELONGS = f"""utile IS NOT false OR (list_has_any(flags, [{literals(DANGER_FLAGS)}]) AND retweeted_status IS NULL)
+    OR id IN (SELECT id FROM case_actions)"""
+_MAY_BE_MISLABELLED = "label_source = 'model' AND retweeted_status IS NULL"
+_IS_GRAVE = f"list_has_any(signs, [{literals(GRAVE_SIGNS)}]) AND NOT list_contains(signs, '{PRESS}')"
 
 # "InfoPannes_FR" as the words "info pannes fr", beside the handle as it is.
 _ACCOUNT = r"""strip_accents(' ' || lower(concat_ws(' ', screen_name, regexp_replace(
@@ -37,10 +38,10 @@ _SIGNS = {
     "self_harm": "list_contains(flags, 'self_harm')",  # no risk is taken on a figure of speech
     "violence": _said("violence", has_words("threat", _NEARBY)),
     "violent_words": _said("violence"),
-    "vulnerable": _said("vulnerable"),
-    **{flag: f"list_contains(flags, '{flag}')" for flag in ("legal", "churn")},
+    **{flag: _said(flag) for flag in ("vulnerable", "legal", "churn")},
     **{sign: has_words(sign) for sign in WORDED_SIGNS},
     "outage": f"motif = 'panne_prolongee' OR {has_words('outage')}",
+    "matter": f"motif IN ({literals(MATTERS)})",
     "problem": "categorie IS NULL OR categorie = 'probleme'",
     "question": "categorie = 'question'",
     SETTLED: f"categorie = 'retour_client' AND score_gravite <= 0 AND {has_words(SETTLED)}",
@@ -53,21 +54,24 @@ _ABOUT_MONEY = f"type_probleme IN ('facturation', 'resiliation') OR {has_words('
 CASE_TWEETS = rf"""
 WITH tweets AS (
     SELECT id, day, created_at, screen_name, name, {READABLE} AS full_text, categorie, type_probleme, flags, flag_words,
-           score_gravite, motif, first_reply_at, reply_kind
-    FROM tweets_enriched WHERE {ON_DAYS} AND {_IN_A_CASE}
+           score_gravite, motif, first_reply_at, reply_kind, {_BELONGS} AS belongs
+    FROM tweets_enriched WHERE {ON_DAYS} AND author_kind = 'customer' AND (belongs OR ({_MAY_BE_MISLABELLED}))
 ),
 spoken AS (SELECT *, {bare("folded")} AS said FROM (SELECT *, strip_accents({SEARCHED}) AS folded FROM tweets)),
 meant AS (
     SELECT *, {_PLAIN} AS plain,
            if({has_words("hyperbole", "said")}, regexp_replace(said, $hyperbole_words, ' _ ', 'g'), said) AS searched
     FROM spoken
+),
+read AS MATERIALIZED (
+    SELECT id, day, created_at, screen_name, {HANDLE_KEY} AS customer, first_reply_at, reply_kind, belongs,
+           list_filter([{", ".join(f"if({shown}, '{sign}', NULL)" for sign, shown in _SIGNS.items())}],
+                       lambda one: one IS NOT NULL) AS signs,
+           {DURATION_DAYS} AS duration_days,
+           CASE WHEN regexp_matches(plain, '\d ?(€|e|balles)') AND ({_ABOUT_MONEY})
+                THEN {AMOUNT_EUR} END AS amount_eur,
+           places[1] AS place
+    FROM meant LEFT JOIN (SELECT id, sign, places FROM incident_signs WHERE {ON_DAYS}) USING (id)
 )
-SELECT id, day, created_at, screen_name, {HANDLE_KEY} AS customer, first_reply_at, reply_kind,
-       list_filter([{", ".join(f"if({shown}, '{sign}', NULL)" for sign, shown in _SIGNS.items())}],
-                   lambda one: one IS NOT NULL) AS signs,
-       {DURATION_DAYS} AS duration_days,
-       CASE WHEN regexp_matches(plain, '\d ?(€|e|balles)') AND ({_ABOUT_MONEY}) THEN {AMOUNT_EUR} END AS amount_eur,
-       places[1] AS place
-FROM meant LEFT JOIN (SELECT id, sign, places FROM incident_signs WHERE {ON_DAYS}) USING (id)
-ORDER BY created_at, id
+SELECT * EXCLUDE (belongs) FROM read WHERE belongs OR ({_IS_GRAVE}) ORDER BY created_at, id
 """

@@ -49,11 +49,12 @@ def held(case: Row, seen: int) -> int:
 
 
 def in_words(action: Row) -> str:
+    if action["move"] != "set":
+        return f"{action['actor']} a {'scindé le dossier' if action['move'] == 'split' else 'fusionné deux dossiers'}"
     did = [
-        {"split": "a scindé le dossier", "merge": "a fusionné deux dossiers"}.get(action["move"]),
-        action["move"] == "set" and action["status"] and f"l’a mis « {STATUS[action['status']].lower()} »",
-        action["move"] == "set" and action["owner"] is not None and _handed(action),
-        action["note"] and f"a noté : {action['note']}",
+        f"l’a mis « {STATUS[action['status']].lower()} »" if action["status"] else None,
+        None if action["owner"] is None else _handed(action),
+        f"a noté : {action['note']}" if action["note"] else None,
     ]
     return f"{action['actor']} {', '.join(filter(None, did))}"
 

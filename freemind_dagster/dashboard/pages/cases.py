@@ -30,7 +30,7 @@ _VIEWS: dict[View, str] = {
 
 def render() -> None:
     params, person = st.query_params, session.reviewer()
-    view = next((view for view in _VIEWS if view == params.get("view")), "queue")
+    view: View = next((one for one in _VIEWS if one == params.get("view")), "queue")
     waiting = not st.session_state.get("hide_waiting")
     with cases.desk(session.settings(), person) as desk:
         incident = desk.incident(params.get("incident"))

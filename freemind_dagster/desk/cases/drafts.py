@@ -98,13 +98,13 @@ def write(settings: Settings, dossier: Dossier, *, ask: bool) -> Draft:
 
 
 def _ask(settings: Settings, question: object) -> str:
-    from freemind_dagster.backends.chat import ChatRequest
+    from freemind_dagster.backends.chat import ChatRequest, Message
     from freemind_dagster.backends.json_reply import find_object
     from freemind_dagster.backends.pool import open_server
     from freemind_dagster.backends.server import Endpoint
     from freemind_dagster.backends.usage import Usage
 
-    messages = [
+    messages: list[Message] = [
         {"role": "system", "content": _INSTRUCTIONS},
         {"role": "user", "content": json.dumps(question, ensure_ascii=False)},
     ]

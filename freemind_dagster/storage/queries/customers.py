@@ -75,7 +75,7 @@ def delays(db: Db, by: Literal["all", "type", "gravity", "week"], window: Window
     )
 
 
-def persistent(db: Db, window: Window, limit: int, press: WordList | None = None) -> list[Row]:
+def persistent(db: Db, window: Window, limit: int, press: WordList) -> list[Row]:
     """The customers who wrote on the most days, if on more than one. The press and outage trackers are none."""
     return db.rows(
         f"""WITH returning_authors AS MATERIALIZED (
@@ -86,10 +86,10 @@ def persistent(db: Db, window: Window, limit: int, press: WordList | None = None
             read AS (SELECT customer AS author, bool_and(list_contains(signs, '{PRESS}')) AS is_press
                      FROM case_tweets GROUP BY author)
             SELECT screen_name, days, tweets, unanswered, last_day FROM returning_authors LEFT JOIN read USING (author)
-            WHERE NOT coalesce(is_press, {NAMED_AS_PRESS if press else "false"})
+            WHERE NOT coalesce(is_press, {NAMED_AS_PRESS})
             ORDER BY days DESC, tweets DESC, author LIMIT $limit""",
         first=window.first or date.min,
         last=window.last or date.max,
         limit=limit,
-        **word_lists.parameters({PRESS: press} if press else {}),
+        **word_lists.parameters({PRESS: press}),
     )

@@ -7,6 +7,7 @@ from freemind_dagster.agents.teaching import questions_of
 from freemind_dagster.classifier.declared.corpus import Lesson
 from freemind_dagster.classifier.declared.store import Learner
 from freemind_dagster.domain.answers import Answer, Question
+from freemind_dagster.domain.brand import Brand
 from freemind_dagster.domain.declarations import Chosen, Declaration, Declarations
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.domain.tweet import Accounts
@@ -23,7 +24,7 @@ def learners(
 ) -> dict[str, Learner]:
     """From the reviews, which have the last word, and from `files`: by default, what labels files have given."""
     if not (home.journal.path.exists() and home.warehouse.exists()):
-        return {label.name: Learner(label, (), None, say) for label in declarations}
+        return {label.name: Learner(label, (), None, say, accounts.brand) for label in declarations}
     files = given_labels.declared_in_files(home.journal) if files is None else files
     reviews = given_labels.declared_in_reviews(home.journal)
     rows = []
@@ -31,15 +32,18 @@ def learners(
         with home.warehouse.read() as db:
             rows = labelled_tweets.tweets(db, accounts, files.keys() | reviews.keys())
     folder = home.models / "declared"
-    return {one.name: Learner(one, _lessons(one, rows, files, reviews), folder, say) for one in declarations}
+    brand = accounts.brand
+    return {
+        one.name: Learner(one, _lessons(one, rows, files, reviews, brand), folder, say, brand) for one in declarations
+    }
 
 
 def _lessons(
-    label: Declaration, rows: list[Row], files: Mapping[str, Chosen], reviews: Mapping[str, Chosen]
+    label: Declaration, rows: list[Row], files: Mapping[str, Chosen], reviews: Mapping[str, Chosen], brand: Brand
 ) -> list[Lesson]:
     answers = {value.name for value in label.answers}
     values = (label.chosen_in(reviews.get(row["id"], {})) or label.chosen_in(files.get(row["id"], {})) for row in rows)
-    tweets = zip(rows, questions_of(rows), values, strict=True)
+    tweets = zip(rows, questions_of(rows, brand), values, strict=True)
     return [Lesson(question, value, author=row["author"]) for row, question, value in tweets if value in answers]
 
 

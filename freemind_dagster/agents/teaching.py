@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from freemind_dagster.classifier.examples import Example
 from freemind_dagster.domain.answers import Question
+from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.labels import GRAVITY, LABELS, NOT_USEFUL_FORM, Label, Labels, Value
 from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.storage.home import Home
@@ -27,12 +28,12 @@ def examples_of(home: Home, accounts: Accounts, labels: Mapping[str, Given], wei
         rows = labelled_tweets.tweets(db, accounts, labels)
     return [
         Example(question, Labels.model_validate(fit_to_guide(labels[row["id"]])), row["author"], weight)
-        for row, question in zip(rows, questions_of(rows), strict=True)
+        for row, question in zip(rows, questions_of(rows, accounts.brand), strict=True)
     ]
 
 
-def questions_of(rows: Iterable[Row]) -> list[Question]:
-    return [Question(row["id"], row["full_text"], row["ctx_before"]) for row in rows]
+def questions_of(rows: Iterable[Row], brand: Brand = FREE) -> list[Question]:
+    return [Question(row["id"], row["full_text"], row["ctx_before"], brand=brand) for row in rows]
 
 
 def fit_to_guide(given: Given) -> dict[Label, Value]:

@@ -6,12 +6,13 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
 from freemind_dagster.classifier.declared.corpus import Lesson
 from freemind_dagster.classifier.store import write_atomically
+from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.brief import digest
 from freemind_dagster.domain.bundle import DATA
 from freemind_dagster.domain.declarations import SHIPPED, Declaration
@@ -41,11 +42,13 @@ class Learner:
     folder: Path | None
     """Where to keep a trained model."""
     say: Say
+    brand: Brand = FREE
 
     @cached_property
     def name(self) -> str:
         taught = [[one.question.full_text, one.question.ctx_before, one.value] for one in self.taught]
-        return f"local-{digest([_release(), self.label.name in SHIPPED, self.label.definition, taught])[:8]}"
+        brand = [self.brand.key] if self.brand.key else []
+        return f"local-{digest([_release(), self.label.name in SHIPPED, self.label.definition, taught, *brand])[:8]}"
 
     @cached_property
     def examples(self) -> dict[str, int]:
@@ -80,7 +83,8 @@ class Learner:
         from freemind_dagster.classifier.declared.training import train
 
         self.say(f"Training {self.label.name} on {counted(sum(self.examples.values()), 'example')} of yours")
-        content = train(self.label, self.taught).to_bytes()
+        values = (replace(one, examples=tuple(map(self.brand.as_free, one.examples))) for one in self.label.values)
+        content = train(replace(self.label, values=tuple(values)), self.taught).to_bytes()
         if self.folder:
             with suppress(OSError):  # who may only read the home trains again next time
                 for older in self.folder.glob(f"{self.label.name}-*.npz"):

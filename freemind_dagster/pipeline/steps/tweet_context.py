@@ -7,4 +7,4 @@ from freemind_dagster.storage.warehouse.steps import tweet_context
 
 def build_context(run: Run, days: Days) -> None:
     with run.step("tweet_context", days) as db:
-        tweet_context.build(db, days, run.settings.context_chars)
+        tweet_context.build(db, days, run.settings.context_chars, run.settings.branding.key)

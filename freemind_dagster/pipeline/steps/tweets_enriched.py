@@ -8,4 +8,4 @@ from freemind_dagster.storage.warehouse.steps import tweets_enriched
 
 def enrich(run: Run, days: Days) -> None:
     with run.step("tweets_enriched", days) as db:
-        tweets_enriched.enrich(db, days, run.settings.accounts, flags.load(run.home.root))
+        tweets_enriched.enrich(db, days, run.settings.accounts, flags.load(run.home.root, run.settings.branding))

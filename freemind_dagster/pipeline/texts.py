@@ -19,11 +19,10 @@ from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label
 from freemind_dagster.domain.progress import Progress, Say
 from freemind_dagster.domain.results import LabelledText, labelled_text
 from freemind_dagster.domain.trace import InvalidOutput
-from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.ingest.notes import is_damaged
 from freemind_dagster.pipeline.distributed import connecting
 from freemind_dagster.rules.checker import check
-from freemind_dagster.rules.facts import facts_of
+from freemind_dagster.rules.facts import Facts, facts_of
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import labels_toml
 from freemind_dagster.storage.home import Home
@@ -36,9 +35,10 @@ def label_texts(settings: Settings, texts: Sequence[str], say: Say, answers: Pat
     """A home only lends its trained model and its reviews. An LLM's answers go in a journal of their own, `answers`."""
     # Equal texts are one question, named by the rank of the first.
     questions: dict[str, Question] = {}
+    accounts = settings.accounts
     for rank, text in enumerate(texts, start=1):
         _require_text(rank, text)
-        questions.setdefault(text, Question(str(rank), str(text)))
+        questions.setdefault(text, Question(str(rank), str(text), brand=accounts.brand))
     declarations = labels_toml.load(settings.home)
     connecting.check_available(settings)
     with TemporaryDirectory(prefix="freemind-label-") as folder:
@@ -48,13 +48,20 @@ def label_texts(settings: Settings, texts: Sequence[str], say: Say, answers: Pat
             connect=partial(connecting.connect, settings, say),
             journal=Journal(answers or Path(folder, "answers.sqlite")),
         )
-        given = _ask_every_agent(labeller, list(questions.values()), say) if questions else {}
-        accounts = settings.accounts
-        rows = {one.id: _checked(one, given[one.id], accounts) for one in questions.values()}
+        facts = {one.id: facts_of(accounts, full_text=one.full_text) for one in questions.values()}
+        rows = label_questions(labeller, list(questions.values()), facts, say)
         useful = [one for one in questions.values() if rows[one.id]["utile"] is not False]
         _add_declared(settings, declarations, labeller, useful, rows, say)
     results = {text: labelled_text(rows[question.id]) for text, question in questions.items()}
     return [results[text] for text in texts]
+
+
+def label_questions(
+    labeller: Labeller, questions: Sequence[Question], facts: Mapping[str, Facts], say: Say
+) -> dict[str, dict[str, Any]]:
+    """The five checked labels, by id."""
+    given = _ask_every_agent(labeller, questions, say) if questions else {}
+    return {one.id: _checked(one, given[one.id], facts[one.id]) for one in questions}
 
 
 def _require_text(rank: int, text: object) -> None:
@@ -83,12 +90,12 @@ def _ask_every_agent(labeller: Labeller, questions: Sequence[Question], say: Say
     return given
 
 
-def _checked(question: Question, answers: Mapping[Label, Answer], accounts: Accounts) -> dict[str, Any]:
+def _checked(question: Question, answers: Mapping[Label, Answer], facts: Facts) -> dict[str, Any]:
     values = {
         label: one.value if one.error is None else InvalidOutput(error=one.error, raw=one.raw)
         for label, one in answers.items()
     }
-    verdict = check(values, facts_of(accounts, full_text=question.full_text))
+    verdict = check(values, facts)
     counted = [answers[label].confidence for label in counted_in_confidence(verdict.labels["utile"])]
     confidence = None if None in counted else min(one for one in counted if one is not None)
     labels: dict[str, Any] = {str(label): value for label, value in verdict.labels.items()}

@@ -22,7 +22,7 @@ from freemind_dagster.storage.warehouse.tables import CHECKED, CONTEXT, ENRICHED
 NAME = "labels.toml"
 
 _LABEL_NAME = re.compile("[a-z][a-z0-9_]{1,39}")
-_VALUE_NAME = re.compile("[a-z0-9][a-z0-9_]{0,59}")
+VALUE_NAME = re.compile("[a-z0-9][a-z0-9_]{0,59}")
 _LABEL_KEYS = {"question": str, "default": str, "by": str, "title": str, "was": list, "values": dict}
 _VALUE_KEYS = {"means": str, "examples": list, "title": str, "was": list, "useful": bool}
 _KINDS = {str: "a text in quotes", list: 'a list of texts, as in ["a", "b"]', dict: "a table", bool: "true or false"}
@@ -45,12 +45,15 @@ def shipped() -> Declarations:
 
 
 def load(home: Path) -> Declarations:
-    file = home / NAME
+    return read(home / NAME, optional=True)
+
+
+def read(file: Path, *, optional: bool = False) -> Declarations:
     try:
         return _read(file, file.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        return shipped()
     except OSError as error:
+        if optional and isinstance(error, FileNotFoundError | NotADirectoryError):
+            return shipped()
         raise InputError(f"{file} can't be read: {error.strerror}. Nothing was changed.") from None
 
 
@@ -179,8 +182,8 @@ def _values(place: _Place, given: _Raw, base: Sequence[DeclaredValue]) -> Iterat
     """A shipped value gives way to one that names it in `was`."""
     values = {value.name: asdict(value) for value in base}
     for name, table in given.items():
-        if not _VALUE_NAME.fullmatch(name):
-            advice = f"Write {as_name(name)}" if _VALUE_NAME.fullmatch(as_name(name)) else "Use a to z, digits and _"
+        if not VALUE_NAME.fullmatch(name):
+            advice = f"Write {as_name(name)}" if VALUE_NAME.fullmatch(as_name(name)) else "Use a to z, digits and _"
             raise _MistakeError((*place, name), f"{name!r} can't name a value. {advice}, and its wording in `title`")
         fields = _table(table, (*place, name), _VALUE_KEYS)
         earlier = [values.pop(old) for old in fields.get("was", ()) if old in values and old not in given]

@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import re
 
 from freemind_dagster.classifier.store import write_atomically
 from freemind_dagster.desk.trends.groups import Group
@@ -23,7 +22,7 @@ def add(home: Home, label: str, group: Group, title: str, means: str, say: Say, 
     The tweets go in the journal, by their id: `forget` would not find their texts in `labels.toml`.
     """
     title, name = " ".join(title.split()), as_name(title)
-    if not re.fullmatch("[a-z0-9][a-z0-9_]{0,59}", name):
+    if not labels_toml.VALUE_NAME.fullmatch(name):
         raise InputError(f"{title!r} can't name a value. Use letters, digits and spaces, 60 at most.")
     fields = {"title": title.replace("_", " ").capitalize() if title == name else title}
     fields["means"] = " ".join(means.split()) or f"le tweet parle de : {', '.join(group.words)}"

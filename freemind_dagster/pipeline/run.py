@@ -14,6 +14,7 @@ from freemind_dagster.agents.declared_local import learners
 from freemind_dagster.agents.interface import Labeller
 from freemind_dagster.classifier.declared.store import Learner
 from freemind_dagster.domain import bundle
+from freemind_dagster.domain.brand import Brand
 from freemind_dagster.domain.days import Days, Window
 from freemind_dagster.domain.declarations import Declarations
 from freemind_dagster.domain.errors import FreeMindError
@@ -53,6 +54,10 @@ class Run:
     @cached_property
     def run_id(self) -> str:
         return f"{self.started_at.astimezone(DAY_ZONE):%Y%m%d-%H%M}-{bundle.commit()}"
+
+    @cached_property
+    def brand(self) -> Brand:
+        return self.settings.branding
 
     @cached_property
     def labeller(self) -> Labeller:

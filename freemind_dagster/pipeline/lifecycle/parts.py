@@ -57,6 +57,7 @@ class _Asking:
     """Asks about every tweet of these days, in date order, from a thread of its own."""
 
     def __init__(self, run: Run, labeller: AsksAhead, days: Days) -> None:
+        self._brand = run.brand
         self._file = run.home.scratch / "ahead.parquet"
         labels.export_questions(run, self._file, days, FIRST_LABELS)
         self._day_of = {row["id"]: row["day"] for row in labels.needing(self._file, FIRST_LABELS)}
@@ -86,7 +87,7 @@ class _Asking:
         self._thread.join()
 
     def _ask(self, labeller: AsksAhead, progress: Progress) -> None:
-        questions = map(labels.question_of, labels.needing(self._file, FIRST_LABELS))
+        questions = (labels.question_of(row, self._brand) for row in labels.needing(self._file, FIRST_LABELS))
         try:
             for question in labeller.ask_ahead(questions, self._stopping):
                 self._open[self._day_of.pop(question.id)] -= 1

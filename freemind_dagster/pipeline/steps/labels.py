@@ -9,6 +9,7 @@ from pathlib import Path
 from freemind_dagster.agents.interface import Sampling
 from freemind_dagster.agents.local import LocalLabeller
 from freemind_dagster.domain.answers import LEAST_PROBABILITY, Answer, Question
+from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flow import LABEL_STEP
 from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label, Value
@@ -37,7 +38,9 @@ def label_tweets(run: Run, days: Days, labels: Sequence[Label]) -> None:
     run.say(f"{agents}: {counted(early + total, 'tweet')} to label with {run.labeller.model}")
     if FIRST_LABELS in groups and isinstance(run.labeller, Sampling):
         run.labeller.prepare(
-            lambda: map(question_of, needing(questions, FIRST_LABELS)), run.say, Progress(run.say, "Sample").advance
+            lambda: (question_of(row, run.brand) for row in needing(questions, FIRST_LABELS)),
+            run.say,
+            Progress(run.say, "Sample").advance,
         )
     progress = Progress(run.say, agents, total)
     for needs in groups:
@@ -98,7 +101,7 @@ def _ask(run: Run, file: Path, labels: tuple[Label, ...], progress: Progress) ->
     def questions() -> Iterator[Question]:
         for row in needing(file, labels):
             asked[row["id"]] = {"id": row["id"], "day": row["day"], "input_hash": row["input_hash"]}
-            yield question_of(row)
+            yield question_of(row, run.brand)
 
     rows: dict[Label, list[Row]] = {label: [] for label in labels}
     invalid: dict[str, str] = {}
@@ -123,9 +126,11 @@ def _ask(run: Run, file: Path, labels: tuple[Label, ...], progress: Progress) ->
         )
 
 
-def question_of(row: Row) -> Question:
+def question_of(row: Row, brand: Brand = FREE) -> Question:
     known: dict[Label, Value | None] = {label: row[label] for label in FIRST_LABELS if label in row}
-    return Question(row["id"], row["full_text"], row["ctx_before"], row["ctx_after"], row["ctx_refs"], known)
+    return Question(
+        row["id"], row["full_text"], row["ctx_before"], row["ctx_after"], row["ctx_refs"], known, brand=brand
+    )
 
 
 def _columns(run: Run, label: Label, answer: Answer) -> Row:

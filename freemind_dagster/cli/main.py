@@ -16,7 +16,7 @@ from freemind_dagster.domain.machine import tune_collector
 COMMANDS = (
     *("run", "fetch", "label", "inspect", "sql", "export", "ui", "dashboard", "doctor", "plan", "status"),
     *("cases", "triage", "incidents", "brief", "trends", "review", "explain", "debate", "rules"),
-    *("evaluate", "train", "models", "sources", "rebuild", "forget", "backup", "restore"),
+    *("evaluate", "compare", "train", "models", "sources", "rebuild", "forget", "backup", "restore"),
 )
 
 

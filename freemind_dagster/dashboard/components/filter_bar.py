@@ -59,7 +59,8 @@ def _choices(name: str) -> Mapping[Any, str]:
 
 def render(filters: Filters, span: tuple[date, date]) -> None:
     params = filters.params()
-    columns = st.container(key="filters").columns([3, 2, 2, 2, 2, 2.5])
+    bar = st.container(key="filters")
+    columns = [*bar.columns([3, 1]), *bar.columns(4)]
     with columns[0]:
         _text("search", params, "Mots, « expression », @pseudo, lien", ":material/search:")
     with columns[1]:

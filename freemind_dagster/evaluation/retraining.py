@@ -97,7 +97,9 @@ def _learn_five(
     current = store.current()
     with home.warehouse.read() as db:
         by_llm = labelled_tweets.by_an_llm(db, _MOST_FROM_AN_LLM) if from_llm else {}
-        customers = teaching.questions_of(labelled_tweets.customer_sample(db, accounts, training.MAX_UNLABELLED))
+        customers = teaching.questions_of(
+            labelled_tweets.customer_sample(db, accounts, training.MAX_UNLABELLED), accounts.brand
+        )
     if from_llm and not by_llm:
         raise InputError("No tweet has five labels from an LLM. Run with --backend ollama first, or drop --from-llm.")
 

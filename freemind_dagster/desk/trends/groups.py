@@ -26,7 +26,7 @@ FEWEST_CUSTOMERS = 6
 _MOST_WORDS_READ, _MOST_WORDS, _FEWEST_WORDS = 50, 8, 3
 _LIFT = 6
 """How many times more often than by chance words must go together."""
-_WORD_SHARE = 0.25
+_WORD_SHARE, _WORD_CHANCE = 0.25, 0.001
 _MISFIT_SHARE = 0.6
 _CATCH_ALL = ("autre", "autres", "divers")
 
@@ -64,10 +64,11 @@ def find(rows: Sequence[Row], misfit: Sequence[bool]) -> list[Group]:
         if tweets.customers(core & left) < max(FEWEST_CUSTOMERS, tweets.customers(core & tweets.misfits) / 2):
             continue  # an earlier group has them
         words = [*pair, *tweets.companions(core & tweets.misfits, pair)][:_MOST_WORDS]
-        if len(words) < _FEWEST_WORDS:
-            continue  # two words that go together are a turn of phrase
         shared = Counter(row for word in words for row in tweets.having[word] & left)
-        members = {row for row in shared if row in core or shared[row] >= _FEWEST_WORDS}
+        rich = {row for row, count in shared.items() if count >= _FEWEST_WORDS}
+        if tweets.customers(rich) < FEWEST_CUSTOMERS:
+            continue  # two words that go together with little else are a turn of phrase
+        members = rich | (core & left)
         left -= members
         groups.append(tweets.group(words, sorted(members, key=lambda row: (-shared[row], rows[row]["id"]))))
     return sorted(groups, key=lambda group: (-group.customers, group.name))
@@ -106,10 +107,14 @@ class _Tweets:
     def companions(self, core: set[int], pair: tuple[str, str]) -> list[str]:
         """The other words that set these tweets apart, commonest first. One customer's habits don't count."""
         used = {word for row in core for word in self._words[row]} - set(pair)
-        shares = {word: self.customers(self.having[word] & core) / self.customers(core) for word in used}
-        least = max(_WORD_SHARE, 3 / self.customers(core))
-        kept = [word for word in used if shares[word] >= max(least, _LIFT * len(self.having[word]) / len(self._rows))]
-        return sorted(kept, key=lambda word: (-shares[word], word))
+        size, counts = self.customers(core), {word: self.customers(self.having[word] & core) for word in used}
+
+        def tells(word: str) -> bool:
+            count, expected = counts[word], size * len(self.having[word]) / len(self._rows)
+            by_chance = count * math.log(expected) - expected - math.lgamma(count + 1)
+            return count >= max(3, _WORD_SHARE * size, _LIFT * expected) and by_chance < math.log(_WORD_CHANCE)
+
+        return sorted(filter(tells, used), key=lambda word: (-counts[word], word))
 
     def group(self, words: Sequence[str], members: Sequence[int]) -> Group:
         rows = [self._rows[row] for row in members]

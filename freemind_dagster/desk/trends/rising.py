@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 WEEKS_BEFORE, FEWEST_WEEKS = 8, 3
 FEWEST_CUSTOMERS = 5
-_LEAST_RATIO = 1.5
+_LEAST_RATIO, _OUTAGE_RATIO = 1.5, 3
 _CHANCE = 0.03
 """Shared between a label's values, so that a label with many raises no more false alarms."""
 # A few weeks can look steadier than they are. A week's rate strays by a fifth (1 / sqrt(25)) at least, beside chance.
@@ -31,8 +31,10 @@ def judge(now: Count, before: Sequence[Count], values: int) -> Verdict:
         return Verdict(None, rising=False)
     *others, highest = sorted(before, key=lambda week: week.customers / week.days)
     # One great outage would otherwise hide every rise for two months.
-    if len(others) >= FEWEST_WEEKS and _against(highest, others, values).rising:
-        before = others
+    if len(others) >= FEWEST_WEEKS:
+        usual, stands_out = _against(highest, others, values)
+        if stands_out and highest.customers >= _OUTAGE_RATIO * (usual or 0):
+            before = others
     return _against(now, before, values)
 
 
@@ -44,8 +46,9 @@ def _against(now: Count, before: Sequence[Count], values: int) -> Verdict:
     rate = (customers + 0.5) / days  # never having been seen doesn't make a value impossible
     mean = rate * now.days
     seen = sum((week.customers - rate * week.days) ** 2 / (rate * week.days) for week in before) / (len(before) - 1)
-    # The second factor is for the doubt about the rate itself.
-    spread = max(seen, 1 + mean / _SHAPE) * (1 + now.days / days)
+    # A few weeks leave a doubt about what they show beyond chance, and about the rate itself.
+    beyond_chance = (seen - 1) * (1 + 4 / len(before))
+    spread = (1 + max(beyond_chance, mean / _SHAPE)) * (1 + now.days / days)
     return Verdict(usual, _chance_of_at_least(now.customers, mean, spread) < _CHANCE / values)
 
 

@@ -58,6 +58,12 @@ def test_the_asset_is_published(folder):
     follow(snippets(DOCS / "extending.md", "console")[0], folder)
 
 
+def test_a_label_is_added_as_the_page_says(folder):
+    (folder / "freemind-home").mkdir()
+    (folder / "freemind-home" / "labels.toml").write_text(snippets(DOCS / "own-labels.md", "toml")[0])
+    follow(*snippets(DOCS / "own-labels.md", "console"), folder)
+
+
 def test_the_rule_applies_and_is_proved(folder):
     (folder / "prompts").symlink_to(REPOSITORY / "prompts")
     shutil.copytree(REPOSITORY / "freemind_dagster", folder / "freemind_dagster")

@@ -13,6 +13,7 @@ from scipy import sparse
 from freemind_dagster.classifier import signs
 from freemind_dagster.classifier.tokens import MIXER, Tokens, Traits, hash_of, join
 from freemind_dagster.domain.answers import Question
+from freemind_dagster.domain.text import decode
 
 Array = NDArray[Any]
 
@@ -112,10 +113,15 @@ def _sign_pairs(found: Array) -> tuple[Array, Array]:
     return rows[first], join(np.minimum(hashes[first], hashes[second]), np.maximum(hashes[first], hashes[second]))
 
 
+def _as_free(question: Question, text: str) -> str:
+    """The models know one brand."""
+    return question.brand.as_free(decode(text)) if question.brand.key else text
+
+
 def extract(questions: Sequence[Question]) -> sparse.csr_array:
     """For each of one or more questions, a row with a 1 in the bucket of every feature that it has."""
-    tokens = Tokens(question.full_text for question in questions)
-    parents = Tokens(question.ctx_before or "" for question in questions)
+    tokens = Tokens(_as_free(question, question.full_text) for question in questions)
+    parents = Tokens(_as_free(question, question.ctx_before or "") for question in questions)
     families = {
         "letters": tokens.letters(),
         "neighbours": _neighbours(tokens),

@@ -82,10 +82,10 @@ def main(folder: Path) -> None:
     test(f"Trained on the {len(half_a)} tweets of half A", train(half_a).model)
 
     started = time.process_time()
-    held_out = train(examples, customers).held_out
+    held_out = train(examples).held_out
     seconds = time.process_time() - started
     of_b = {label: Prediction(*(array[in_b] for array in prediction)) for label, prediction in held_out.items()}
-    show(f"Cross-validated by author, with unlabelled tweets, in {seconds:.0f} CPU seconds", half_b, of_b)
+    show(f"Cross-validated by author, in {seconds:.0f} CPU seconds", half_b, of_b)
 
 
 if __name__ == "__main__":

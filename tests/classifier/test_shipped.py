@@ -52,14 +52,14 @@ def test_no_added_row_shares_eight_words_with_a_real_tweet(real_data, name):
 @pytest.mark.slow
 def test_the_shipped_model_keeps_its_quality_on_real_tweets(shipped, real_data):
     figures = evaluate(shipped, real_tweets.development(real_data)).figures
-    assert figures.pop("score_gravite_mean_error") <= 1.45
+    assert figures.pop("score_gravite_mean_error") <= 1.0
     floors = {
-        "utile_macro_f1": 0.70,
-        "categorie_accuracy": 0.87,
-        "categorie_macro_f1": 0.74,
-        "type_probleme_accuracy": 0.78,
-        "type_probleme_macro_f1": 0.66,
-        "sentiment_kappa": 0.62,
+        "utile_macro_f1": 0.85,
+        "categorie_accuracy": 0.88,
+        "categorie_macro_f1": 0.76,
+        "type_probleme_accuracy": 0.80,
+        "type_probleme_macro_f1": 0.69,
+        "sentiment_kappa": 0.74,
     }
     assert {name: value for name, value in figures.items() if not value >= floors[name]} == {}
 

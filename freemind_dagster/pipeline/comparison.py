@@ -141,8 +141,10 @@ class _Declared:
         self.other: dict[str, _Values] = {}
         for label in (*after, *(old for old in before if old not in self._earlier.values())):
             old = self._earlier.get(label.name) if label in after else label
-            stored = {row["id"]: old and (old.default if row["utile"] is False else row[old.name]) for row in rows}
-            self.now[label.name] = {tweet: label.today.get(value or "", value) for tweet, value in stored.items()}
+            self.now[label.name] = dict.fromkeys(self._rows)
+            if old:
+                stored = {row["id"]: old.default if row["utile"] is False else row[old.name] for row in rows}
+                self.now[label.name] = {tweet: label.today.get(value, value) for tweet, value in stored.items()}
             self.other[label.name] = dict.fromkeys(self._rows, label.default if label in after else None)
 
     def answer(self, useful: Sequence[Question], reviewed: set[str]) -> None:

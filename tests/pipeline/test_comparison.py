@@ -53,6 +53,20 @@ def test_a_labels_file_is_tried_and_left_out_of_the_home(thread_home, tmp_path):
     assert state(thread_home) == before
 
 
+def test_a_renaming_is_no_change_and_no_side_recites_a_review(thread_home, tmp_path):
+    (thread_home.root / "labels.toml").write_text(CANAL.format(by="local"))
+    thread_home.load()
+    decided = {"101": Labels.model_validate(LABELS)}
+    decisions.decide(thread_home.home.journal, decided, reviewer="Ada", seen=0, declared={"canal": "boutique"})
+    thread_home.load()
+    renamed = CANAL.format(by="local").replace("values.boutique = {", 'values.magasin = { was = "boutique",')
+    (file := tmp_path / "try.toml").write_text(renamed)
+    before = state(thread_home)
+    _, labels = compared(thread_home, "--labels", file, "--sample", 1)
+    assert list(labels["canal"].values()) == ["canal", 0, 1, 0, 0]
+    assert state(thread_home) == before
+
+
 @pytest.mark.slow
 def test_a_model_is_judged_by_the_reviews_and_paid_once(thread_home, tmp_path):
     theirs = {"type_probleme": "facturation", "canal": "boutique"}

@@ -17,9 +17,10 @@ _ASSET = apprise.AppriseAsset(
     app_id="FreeMind", app_desc="FreeMind", app_url="", image_url_mask="", image_url_logo="", async_mode=False
 )
 
+# At lower levels they log each request's path, which is often the token.
+for _name in ("apprise", "urllib3.connectionpool"):
+    logging.getLogger(_name).setLevel(logging.WARNING)
 logging.getLogger("apprise").propagate = False
-# At the level DEBUG it logs each request's path, which is often the token.
-logging.getLogger("urllib3.connectionpool").setLevel(logging.INFO)
 
 
 def service(url: str) -> apprise.Apprise:

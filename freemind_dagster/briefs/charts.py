@@ -50,7 +50,7 @@ def _bars(axes: "Axes", bars: dict[float, float], colour: str, label: str | None
 def _hours(axes: "Axes", series: Series, evidence: Evidence) -> None:
     def in_incident(hour: int) -> bool:
         start = datetime.combine(evidence.period.first, time(hour), DAY_ZONE)
-        return any(one.started_at <= start < one.ended_at for one in evidence.of_kind(Incident))
+        return any(one.started_at.replace(minute=0) <= start < one.ended_at for one in evidence.of_kind(Incident))
 
     for marked, colour, label in ((False, _SLATE, None), (True, _RED, "incident")):
         _bars(axes, {h: n or 0 for h, n in enumerate(series.values) if in_incident(h) == marked}, colour, label)

@@ -112,22 +112,22 @@ def test_only_the_incidents_that_a_late_tweet_can_change_are_described_again(
     read.clear()
     march_home.load([late], labeller=crowds.labeller())
     assert len(read) == described_again
-    kept = march_home.rows("FROM incidents ORDER BY day")
+    kept = march_home.rows("FROM incidents")
     march_home.load(labeller=crowds.labeller(), relabel=True)
-    assert (len(kept), kept) == (2, march_home.rows("FROM incidents ORDER BY day"))
+    assert (len(kept), kept) == (2, march_home.rows("FROM incidents"))
 
 
 @pytest.mark.slow
 def test_incidents_described_on_other_cores_are_the_same(march_home, monkeypatch):
     march_home.load(crowds.burst("2024-03-12 14", 9, "trop chère", in_reply_to=11), labeller=crowds.labeller())
-    here, spread = march_home.rows("FROM incidents ORDER BY day"), []
+    here, spread = march_home.rows("FROM incidents"), []
     monkeypatch.setattr(incidents, "_WORTH_SPREADING", 1)
     monkeypatch.setattr(incidents, "_AT_A_TIME", 1)
     monkeypatch.setattr(cores, "spread", lambda *given, real=cores.spread: spread.append(given) or real(*given))
     march_home.alter("DELETE FROM incidents")
     march_home.load(labeller=crowds.labeller(), relabel=True)
     assert (len(spread), len(here)) == (1, 2)
-    assert march_home.rows("FROM incidents ORDER BY day") == here
+    assert march_home.rows("FROM incidents") == here
 
 
 @pytest.mark.slow

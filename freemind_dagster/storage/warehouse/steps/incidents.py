@@ -57,4 +57,11 @@ def replace(db: Db, kept: Sequence[str], new: Sequence[Row]) -> None:
     db.execute(
         "DELETE FROM incidents WHERE coalesce(leads_hash, '') NOT IN (SELECT unnest($kept::VARCHAR[]))", kept=kept
     )
-    db.insert(INCIDENTS, new)
+    if new:
+        # The table stays in order of time, whatever the order of imports. A new day moves few rows, or none.
+        first = min(row["started_at"] for row in new)
+        later = db.arrow("FROM incidents WHERE started_at >= $first", first=first).to_pylist()
+        db.execute("DELETE FROM incidents WHERE started_at >= $first", first=first)
+        db.insert(
+            INCIDENTS, sorted([*later, *new], key=lambda row: (row["started_at"].timestamp(), row["incident_id"]))
+        )

@@ -38,7 +38,8 @@ SIGNS = {
     "churn": Sign(4, "parle de partir", ("left",)),
     "matter": Sign(4, "facture, intervention ou contrat en cause", ("debt", "chasing")),
     "problem": Sign(5, "problème signalé", ("outage",)),
-    "question": Sign(2, "question posée", ("outage", "problem")),
+    "comfort": Sign(3, "gêne de confort", ("outage", "problem")),
+    "question": Sign(2, "question posée", ("outage", "problem", "comfort")),
 }
 # These open a case even if a model found the tweet not useful.
 GRAVE_SIGNS = ("hazard", "lifeline", "fraud", "legal_step", "debt")
@@ -61,7 +62,7 @@ WORDED_SIGNS = (
     "exposed",
     "outage",
 )
-WORD_LISTS = (*WORDED_SIGNS, "money", "hyperbole", "threat", *MUTING)
+WORD_LISTS = (*WORDED_SIGNS, "money", "hyperbole", "threat", "comfort", *MUTING)
 
 Scale = dict[int, int]
 """The points from each threshold on."""
@@ -79,4 +80,4 @@ class Urgency(NamedTuple):
 
 
 URGENT = "urgente"
-URGENCIES = {URGENT: Urgency(55, 2), "haute": Urgency(25, 8), "normale": Urgency(5, 24), "basse": Urgency(0, 72)}
+URGENCIES = {URGENT: Urgency(55, 2), "haute": Urgency(25, 8), "normale": Urgency(3, 24), "basse": Urgency(0, 72)}

@@ -75,12 +75,15 @@ class Desk:
         """By its id, by one of its tweets' ids, or by an id that it had before a late import or a merge."""
         if found := self._rows("case_id = $name", name=name):
             return found[0]
-        tweet = self.db.value(
-            f"""SELECT min(id) FROM case_tweets WHERE id = $name OR {grouping.case_named_after("id")} = $name
-                OR id IN (SELECT id FROM current_actions WHERE case_id = $name)""",
-            name=name,
-        )
-        return next(iter(self._rows("list_contains(tweet_ids, $tweet)", tweet=tweet)), None) if tweet else None
+        for naming in (
+            "id = $name",
+            "id IN (SELECT id FROM current_actions WHERE case_id = $name)",
+            f"{grouping.case_named_after('id')} = $name",
+        ):
+            if tweet := self.db.rows(f"SELECT id, day FROM case_tweets WHERE {naming} LIMIT 1", name=name):
+                holds = "day <= $day AND last_tweet_at >= $day AND list_contains(tweet_ids, $id)"
+                return next(iter(self._rows(holds, **tweet[0])), None)
+        return None
 
     def others_of(self, case: Row) -> list[Row]:
         """The customer's other cases, newest first."""

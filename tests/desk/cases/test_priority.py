@@ -109,8 +109,8 @@ def test_sums_at_stake_are_read_but_not_prices(by_text):
 
 def test_each_sign_of_harm_outranks_any_rage(by_text):
     assert [text for text, sign in SIGNS.items() if sign not in by_text[text]["signs"]] == []
-    assert {by_text[text]["reason"] for text in TRIFLES} == {"problème signalé"}
-    assert min(by_text[text]["priority"] for text in SIGNS) > by_text[TRIFLES[0]]["priority"]
+    assert {by_text[text]["reason"] for text in TRIFLES} <= {"problème signalé", "gêne de confort"}
+    assert min(by_text[text]["priority"] for text in SIGNS) > max(by_text[text]["priority"] for text in TRIFLES)
 
 
 def test_a_deed_outranks_a_threat_and_danger_outranks_all(by_text):

@@ -89,7 +89,7 @@ def test_the_deadline_follows_harm_and_the_wait_adds_to_priority(home):
     load(home, said(4, "03-08", "dora"))
     waited = case_of(home, 2)
     assert (waited["priority"], waited["due_at"], waited["late"]) == (plain["priority"] + 6, plain["due_at"], True)
-    assert waited["reason"] == "problème signalé ; attend depuis plus de 3 jours"
+    assert waited["reason"] == plain["reason"] + " ; attend depuis plus de 3 jours"
     settings = load_settings(home=home.root)
     assert [case["tweet_ids"] for case in queue.late_urgent(settings)] == [["1"]]
     change(home, 1, status="en_attente", owner="alice")

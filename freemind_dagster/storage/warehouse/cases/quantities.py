@@ -24,7 +24,7 @@ _WEEKDAYS = ["lundi", "mardi", "mercredi", "jeudi", "vendredi", "samedi", "diman
 _DAYS_AGO = {"avant-hier": 2, "avant hier": 2, "hier": 1, "la semaine derniere": 7, "le mois dernier": 30}
 
 _COUNT = rf"\d{{1,3}}|{'|'.join(sorted(_COUNTS, key=len, reverse=True))}"
-_UNIT = r"(?:heures?|h|jours?|jrs?|j|semaines?|sem|mois)\b"
+_UNIT = r"(?:heures?|h|jours?|jrs?|j|semaines?|sem|trimestres?|mois)\b"
 # More years than that are an age, or how long somebody has been a customer.
 _SPAN = rf"\b(?:(?:{_COUNT})(?: ?(?:e|eme|ieme))? ?{_UNIT}|(?:1|2|un|deux) ?ans?\b)(?: et demie?)?"
 _ABOUT = r"(?:(?:plus|pres) d(?:e |')|maintenant |deja |bientot |presque |environ |quasi\w* |au moins |donc |\+ ?de )*"
@@ -66,7 +66,8 @@ def _lookup(values: dict[str, int], key: str) -> str:
 _COUNTED = rf"regexp_extract(found, '\d+|\b(?:{_COUNT})\b')"
 _SPAN_DAYS = f"""floor((coalesce(TRY_CAST({_COUNTED} AS INTEGER), {_lookup(_COUNTS, _COUNTED)})
     + if(contains(found, ' et demi'), 0.5, 0))
-    * CASE WHEN contains(found, 'mois') THEN 30 WHEN contains(found, 'sem') THEN 7
+    * CASE WHEN contains(found, 'mois') THEN 30 WHEN contains(found, 'trim') THEN 90
+           WHEN contains(found, 'sem') THEN 7
            WHEN regexp_matches(found, '[0-9 ]ans?\\b') THEN 365
            WHEN regexp_matches(found, '[0-9 ]h(eures?)?\\b') THEN 1 / 24 ELSE 1 END)"""
 

@@ -34,6 +34,9 @@ def _said(flag: str, condition: str = "true") -> str:
 
 
 _NEARBY = f"regexp_replace(searched, ' +', ' ', 'g')[greatest(1, start - {_AROUND}):start + {_AROUND}]"
+_IS_PROBLEM = """categorie IS NULL OR categorie = 'probleme'
+    OR (categorie = 'retour_client' AND score_gravite > 0 AND motif NOT IN ('avis', 'aucun'))"""
+_ABOUT_COMFORT = f"coalesce(motif = 'instabilite' OR service = 'tv', false) OR {has_words('comfort')}"
 _SIGNS = {
     "self_harm": "list_contains(flags, 'self_harm')",  # no risk is taken on a figure of speech
     "violence": _said("violence", has_words("threat", _NEARBY)),
@@ -41,8 +44,9 @@ _SIGNS = {
     **{flag: _said(flag) for flag in ("vulnerable", "legal", "churn")},
     **{sign: has_words(sign) for sign in WORDED_SIGNS},
     "outage": f"motif = 'panne_prolongee' OR {has_words('outage')}",
-    "matter": f"motif IN ({literals(MATTERS)})",
-    "problem": "categorie IS NULL OR categorie = 'probleme'",
+    "matter": f"motif IN ({literals(MATTERS)}) AND NOT about_comfort",
+    "problem": f"({_IS_PROBLEM}) AND NOT about_comfort",
+    "comfort": f"({_IS_PROBLEM}) AND about_comfort",
     "question": "categorie = 'question'",
     SETTLED: f"categorie = 'retour_client' AND score_gravite <= 0 AND {has_words(SETTLED)}",
     PRESS: f"(sign = 'tracker' OR {NAMED_AS_PRESS}) AND NOT {_OWN_STORY}",
@@ -54,7 +58,7 @@ _ABOUT_MONEY = f"type_probleme IN ('facturation', 'resiliation') OR {has_words('
 CASE_TWEETS = rf"""
 WITH tweets AS (
     SELECT id, day, created_at, screen_name, name, {READABLE} AS full_text, categorie, type_probleme, flags, flag_words,
-           score_gravite, motif, first_reply_at, reply_kind, {_BELONGS} AS belongs
+           score_gravite, service, motif, first_reply_at, reply_kind, {_BELONGS} AS belongs
     FROM tweets_enriched WHERE {ON_DAYS} AND author_kind = 'customer' AND (belongs OR ({_MAY_BE_MISLABELLED}))
 ),
 spoken AS (SELECT *, {bare("folded")} AS said FROM (SELECT *, strip_accents({SEARCHED}) AS folded FROM tweets)),
@@ -71,7 +75,8 @@ read AS MATERIALIZED (
            CASE WHEN regexp_matches(plain, '\d ?(€|e|balles)') AND ({_ABOUT_MONEY})
                 THEN {AMOUNT_EUR} END AS amount_eur,
            places[1] AS place
-    FROM meant LEFT JOIN (SELECT id, sign, places FROM incident_signs WHERE {ON_DAYS}) USING (id)
+    FROM (SELECT *, {_ABOUT_COMFORT} AS about_comfort FROM meant)
+    LEFT JOIN (SELECT id, sign, places FROM incident_signs WHERE {ON_DAYS}) USING (id)
 )
 SELECT * EXCLUDE (belongs) FROM read WHERE belongs OR ({_IS_GRAVE}) ORDER BY created_at, id
 """

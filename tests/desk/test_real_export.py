@@ -32,7 +32,9 @@ def test_the_outages_are_found_and_the_day_of_replies_is_not_one(real_home):
     assert largest["authors"] == real_home.value("SELECT max(authors) FROM incidents")
     assert (largest["peak_authors"], largest["kind"]) == (72, "outage")
     assert covering(real_home, 2024, 10, 16, 1, 45)
-    assert not any(covering(real_home, 2024, 8, 19, hour) for hour in range(24))
+    # That evening the operator announced a local outage, which has nothing to do with its many replies.
+    that_day = [one for hour in range(24) for one in covering(real_home, 2024, 8, 19, hour)]
+    assert {(one["found_by"], one["places"][0]) for one in that_day} == {("notice", "Melun")}
     assert real_home.value("SELECT count(*) FROM incidents") <= 25
 
 

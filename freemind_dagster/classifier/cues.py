@@ -53,8 +53,8 @@ def _fit_one(text: sparse.csr_array, answer: Array, weights: Array) -> Array:
     """A support vector machine on features scaled by their naive Bayes log ratio (Wang and Manning, 2012)."""
     if answer.all() or not answer.any():
         return np.zeros(text.shape[1] + 1)
-    yes = np.bincount(text[answer].indices, minlength=text.shape[1])
-    yes, no = yes + _SMOOTHING, np.bincount(text.indices, minlength=text.shape[1]) - yes + _SMOOTHING
+    found = np.bincount(text[answer].indices, minlength=text.shape[1])
+    yes, no = found + _SMOOTHING, np.bincount(text.indices, minlength=text.shape[1]) - found + _SMOOTHING
     # The root softens a ratio that invented tweets exaggerate.
     scale = np.sqrt(np.abs(np.log(yes / yes.sum() * no.sum() / no)))
     scaled = sparse.csr_array((text.data * scale.take(text.indices), text.indices, text.indptr), shape=text.shape)

@@ -37,7 +37,7 @@ def with_not_useful_form(codes: Codes) -> dict[Label, Integers]:
 
 def stands(label: Label, predicted: Integers, truth: Integers) -> NDArray[np.bool_]:
     """Whether a reviewer would leave each answer as it is, which is what a confidence is about."""
-    return (predicted != MISSING) & (np.abs(predicted - truth) <= SLACK[label])
+    return np.asarray((predicted != MISSING) & (np.abs(predicted - truth) <= SLACK[label]))
 
 
 def confusion(truth: Integers, predicted: Integers, size: int) -> Integers:

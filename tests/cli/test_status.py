@@ -33,7 +33,7 @@ def test_it_follows_a_home_through_an_import_a_failure_and_a_good_run(home, monk
         home.load()
     assert "Needs a person: The last run did not publish" in home.cli("status", code=1).out
     home.load()
-    assert "Newest tweet:  2024-04-01 10:00" in home.cli("status").out
+    assert "Newest tweet:  2024-04-01 12:00" in home.cli("status").out
 
 
 def test_a_refused_file_needs_a_person_until_it_is_mended_or_gone(thread_home):

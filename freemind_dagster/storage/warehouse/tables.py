@@ -5,8 +5,8 @@ from typing import Any, get_args, get_origin
 
 from pydantic import AwareDatetime, BaseModel
 
-from freemind_dagster.domain.declarations import SHIPPED
 from freemind_dagster.domain import cases
+from freemind_dagster.domain.declarations import SHIPPED
 from freemind_dagster.domain.flags import FLAGS
 from freemind_dagster.domain.flow import LABEL_STEP
 from freemind_dagster.domain.labels import AGENT, LABELS, VALUES, Label, Labels, LabelSource

@@ -45,11 +45,18 @@ def test_an_answer_depends_on_no_other_label():
     assert guess(MODELS[:1], "service", questions) == guess(MODELS, "service", questions)
 
 
-@pytest.mark.parametrize(("name", "floor"), [("service", 0.8), ("motif", 0.58)])
+@pytest.mark.parametrize(("name", "floor"), [("service", 0.83), ("motif", 0.63)])
 def test_real_tweets_are_labelled_well(real_data, name, floor):
     rows = [row for row in real_tweets.reasons_of_half_b(real_data) if row["utile"] == "true"]
     values, _ = guess(MODELS, name, [Question("", row["full_text"], row["ctx_before"]) for row in rows])
     assert np.mean([value == row[name] for value, row in zip(values, rows, strict=True)]) > floor
+
+
+@pytest.mark.parametrize("handle", ["@free", "@Freebox", "@freemobile", "@Free_1337"])
+def test_the_account_that_is_called_on_names_no_service(handle):
+    texts = ["gros souci à Nevers, rien ne fonctionne", "plus de wifi à la maison", "plus de 4G sur mon portable"]
+    questions = [Question("", f"{handle} {text}") for text in texts]
+    assert guess(MODELS, "service", questions)[0] == ["inconnu", "internet", "mobile"]
 
 
 def test_a_value_added_to_a_shipped_label_is_learnt_beside_the_others():

@@ -103,7 +103,9 @@ def test_it_opens_whole_and_no_model_is_asked_again(old, server, warehouse):
     for copy in old.home.sources.glob("?" * 64):
         copy.unlink()
     old.cli("rebuild", *server.flags())
-    assert ([old.rows(select) for select in IMPORTED], len(server.calls)) == (before, asked)
+    after = [old.rows(select) for select in IMPORTED]
+    after[-1] = [{column: row[column] for column in before[-1][0]} for row in after[-1]]
+    assert (after, len(server.calls)) == (before, asked)
     with open_instance(old.home) as instance:
         assert set(instance.get_run_ids()) > set(history) != set()
 

@@ -1,9 +1,11 @@
 """What the invented corpus teaches a declared label."""
 
 import csv
+import random
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from freemind_dagster.classifier.examples import CORPUS_WEIGHTS
@@ -14,6 +16,8 @@ from freemind_dagster.domain.flags import fold
 _OWN_FILE, _OWN_WEIGHT = "reasons_corpus.csv", 3.0
 _HINTED_WEIGHT = 0.3
 _HANDLE = re.compile(r"@\w+")
+_ADDRESSES = ("@free", "@Freebox", "@freemobile", "@Free_1337", "#free", "#freebox", "#freemobile")
+_ADDRESSED_SHARE = 0.6
 
 
 class Lesson(NamedTuple):
@@ -40,6 +44,20 @@ def lessons(label: str) -> list[Lesson]:
 def background() -> list[Question]:
     """Useful tweets about anything."""
     return [question for question, _, _ in _useful_rows()]
+
+
+def addressed_at_random(questions: Sequence[Question]) -> list[Question]:
+    """Customers call on any of the operator's accounts, whatever the service, so its model must learn nothing there."""
+    chance = random.Random(0)
+
+    def addressed(text: str) -> str:
+        addresses = " ".join(chance.sample(_ADDRESSES, chance.choice((1, 1, 2, 3))))
+        return chance.choice((f"{addresses} {text}", f"{text} {addresses}"))
+
+    return [
+        replace(one, full_text=addressed(one.full_text)) if chance.random() < _ADDRESSED_SHARE else one
+        for one in questions
+    ]
 
 
 def _useful_rows() -> Iterator[tuple[Question, Mapping[str, str], float]]:

@@ -27,6 +27,7 @@ _EMPHASIS = {
     "themes": 3.0,
     "phrases": 1.5,
     "signs": 3.0,
+    "sign pairs": 1.0,
     "parent's signs": 2.0,
 }
 _C = 0.3
@@ -86,7 +87,8 @@ def held_out(label: Declaration, taught: Sequence[Lesson]) -> list[str]:
 @cache
 def _corpus(label: str) -> tuple[list[Lesson], sparse.csr_array]:
     lessons = corpus.lessons(label)
-    return lessons, extract([lesson.question for lesson in lessons])
+    questions = [lesson.question for lesson in lessons]
+    return lessons, extract(corpus.addressed_at_random(questions) if label == "service" else questions)
 
 
 @cache

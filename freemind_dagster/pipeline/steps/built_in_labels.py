@@ -115,7 +115,8 @@ def _answer(
 
     work = partial(label_batch, labels=labels, brand=run.settings.branding)
     weights = Weights(five, tuple((name, run.learners[name].content) for name in declared))
-    if run.settings.dask_address:
+    # With an LLM the cluster is there to ask it, and a run that has nothing to ask must not need it.
+    if run.settings.dask_address and run.settings.backend == "local":
         from freemind_dagster.pipeline.distributed import cluster
 
         return cluster.spread(run.settings, work, weights, batches)

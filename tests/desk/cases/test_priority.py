@@ -64,7 +64,7 @@ SIGNS = {
     "troisième rendez-vous annulé": "chasing",
     "plus d'internet": "outage",
 }
-TRIFLES = ("Wifi de merde", "je vais tout casser", "ça me rend malade", "je vais défoncer ma box")
+TRIFLES = ("Connexion de merde", "je vais tout casser", "ça me rend malade", "je vais défoncer ma box")
 AFTERWARDS = {"bravo, tout remarche": False, "bravo, toujours pas réparé": True, "revenu, puis recoupé": True}
 OUTAGE = "panne depuis 3 semaines, des commerçants sans réseau"
 ACCOUNTS = {"InfoPannes_FR": OUTAGE, "le_journal_local": OUTAGE, "free_en_panne": OUTAGE, "marc_info": f"ma {OUTAGE}"}

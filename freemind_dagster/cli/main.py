@@ -9,6 +9,7 @@ import typer
 
 from freemind_dagster.cli.options import flags_before_the_command
 from freemind_dagster.cli.output import say
+from freemind_dagster.domain import shortages
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.machine import tune_collector
 
@@ -41,7 +42,8 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:
         named = ("label",)
     try:
-        build_app(named or COMMANDS)(prog_name="freemind")
+        with shortages.explained():
+            build_app(named or COMMANDS)(prog_name="freemind")
     except FreeMindError as error:
         say(f"Error: {error}")
         sys.exit(error.exit_code)

@@ -30,9 +30,9 @@ Probabilities = Mapping[Label, Mapping[Any, float] | str | None]
 _Known = dict[Label, dict[Value, float]]
 
 _LEAST_PROBABILITY = 1e-4
-# What it costs to change an answer: as if it were 20 times likelier. An agent that passed over its likeliest value did
-# so on purpose, and going back to that value is worse as often as it is better.
-_CHANGE = math.log(20)
+# How many times likelier another value must be to replace an answer. An agent settles a close call on purpose, and
+# undoing that is worse as often as better. A sentiment is a median, which may fall between two likelier tones.
+_MARGIN, _SENTIMENT_MARGIN = 20, 2
 # Among equal costs. Too small to outweigh a change, or any difference between two stored probabilities.
 _TIE = 1e-9
 _RELUCTANCE: dict[Label, int] = {
@@ -123,4 +123,5 @@ def _cost(label: Label, value: Value, known: _Known, given: LabelSet) -> float:
     if label == "sentiment":
         usual = GRAVITY[str(given[label])].base if label in given else int(given.get("score_gravite", 0))
         tie += abs(GRAVITY[str(value)].base - usual)
-    return _TIE * tie + _CHANGE * changed - (math.log(known[label][value]) if label in known else 0)
+    margin = _SENTIMENT_MARGIN if label == "sentiment" and label in known else _MARGIN
+    return _TIE * tie + math.log(margin) * changed - (math.log(known[label][value]) if label in known else 0)

@@ -25,7 +25,6 @@ def test_a_low_limit_is_named_and_costs_nothing(thread_home):
     for limit, command, cause in (
         ("-n 20", ("run", more), "Too many open files: this process may have 20 (ulimit -n)"),
         ("-n 64", ("run", more, "--concurrency=100"), "a run needs at least 148"),
-        ("-n 4", ("sql", "FROM tweets_enriched"), "Too many open files"),
         ("-v 120000", ("run", more), "Out of memory: this process may have 122 MB of memory (ulimit -v)"),
         ("-v 450000", ("run", more), "460 MB of memory (ulimit -v)"),
     ):

@@ -17,7 +17,7 @@ def test_two_people_work_the_queue_by_keyboard(home, address):
         home,
         said(101, "03-04", "anne", "la téléassistance de ma mère est coupée"),
         said(102, "03-04", "bruno", TEXT),
-        said(103, "03-04", "carl", "wifi de merde"),
+        said(103, "03-04", "carl", "connexion de merde"),
     )
     with chromium(address) as (alice, strays):
 
@@ -44,7 +44,7 @@ def test_two_people_work_the_queue_by_keyboard(home, address):
         press("t", TEXT)
         press("u", "@anne")
         press("j", TEXT)
-        press("j", "wifi de merde")
+        press("j", "connexion de merde")
         alice.locator("[class*=st-key-case-card-]", has_text="@bruno").click()
         expect(alice.locator(".fm-case-name")).to_have_text("@bruno")
         settle(alice)
@@ -59,7 +59,7 @@ def test_two_people_work_the_queue_by_keyboard(home, address):
             alice.keyboard.press("x")
         assert parse_qs(urlsplit(sent.value.url).query) == {"in_reply_to": ["102"], "text": ["Remboursé & merci"]}
         expect(alice.get_by_text(re.compile("sera publique, et elle parle d’argent"))).to_be_visible()
-        press("a", "wifi de merde")
+        press("a", "connexion de merde")
     assert [(case["status"], case["owner"]) for case in listed(home)] == [
         ("ouvert", "Alice"),
         ("en_attente", None),

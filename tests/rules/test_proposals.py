@@ -54,8 +54,13 @@ def test_a_warning_never_trades_a_sure_answer_for_an_unlikely_one(facts):
 
 
 def test_a_close_call_that_an_agent_settled_is_not_undone():
-    likely = {"utile": {True: 0.4, False: 0.6}, "sentiment": {"mecontent": 0.2, "negatif": 0.45}}
+    likely = {"utile": {True: 0.4, False: 0.6}, "sentiment": {"mecontent": 0.3, "negatif": 0.45}}
     assert propose(likely, Facts(), UNTYPED).standing == Labels(**UNTYPED)
+
+
+def test_a_sentiment_gives_way_to_one_that_is_twice_as_likely():
+    standing = propose({"sentiment": {"mecontent": 0.2, "negatif": 0.45}}, Facts(), UNTYPED).standing
+    assert standing == Labels(**UNTYPED | {"sentiment": "negatif"})
 
 
 def test_the_subject_that_the_checker_corrected_stands_when_the_agent_found_it_possible():

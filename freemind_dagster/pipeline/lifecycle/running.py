@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from freemind_dagster.agents.choice import choose_labeller
+from freemind_dagster.domain import shortages
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.domain.results import Summary
@@ -28,6 +29,7 @@ def started(
     """Hold the home's lock, with all interrupted work finished. `before` may first change the home."""
     home = Home(settings.home, draft=draft)
     # What would stop the run is refused before anything is stored.
+    shortages.check(say, settings.concurrency)
     choose_labeller(settings, home)
     labels_toml.load(home.root)
     connecting.check_available(settings)
@@ -35,7 +37,7 @@ def started(
         tracking.check_available()
     own_assets = engine.own_assets()
     try:
-        with home.lock(say), alerting.telling_of_failure(settings, say):
+        with shortages.explained(), home.lock(say), alerting.telling_of_failure(settings, say):
             if before:
                 before(home)
             recovery.catch_up(home, settings, say)

@@ -18,15 +18,16 @@ class Progress:
     def advance(self, count: int = 1) -> None:
         self._done += count
         now = time.monotonic()
-        if now - self._said < _SECONDS_BETWEEN_LINES:
+        if not self._done or now - self._said < _SECONDS_BETWEEN_LINES:
             return
         self._said = now
         rate = self._done / (now - self._started)
+        pace = f"{rate:,.1f} a second" if rate >= 1 else f"{1 / rate:,.1f} s each"
         if self._total is None:
-            self._say(f"  {self._what}: {self._done:,}, {rate:,.0f} a second")
+            self._say(f"  {self._what}: {self._done:,}, {pace}")
         else:
             left = duration((self._total - self._done) / rate)
-            self._say(f"  {self._what}: {self._done:,} of {self._total:,}, {rate:,.1f} a second, {left} left")
+            self._say(f"  {self._what}: {self._done:,} of {self._total:,}, {pace}, {left} left")
 
 
 def duration(seconds: float) -> str:

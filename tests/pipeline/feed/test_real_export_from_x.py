@@ -34,7 +34,9 @@ def test_the_real_export_through_faults_and_a_kill_in_mid_page_gives_the_same_ta
             assert process.returncode == code, outputs[-1]
     assert "credit at X is spent" in outputs[1]
     assert home.rows(SAME) == real_home.rows(SAME)
-    for query in ("SELECT count(*) FROM raw_tweets", "FROM incidents", "SELECT day, subject FROM daily_briefs"):
+    # The feed knows that it has read only a part of the last day, and says so in that day's brief.
+    briefs = "SELECT day, subject FROM daily_briefs QUALIFY day < max(day) OVER ()"
+    for query in ("SELECT count(*) FROM raw_tweets", "FROM incidents", briefs):
         assert home.rows(f"FROM ({query}) ORDER BY 1") == real_home.rows(f"FROM ({query}) ORDER BY 1")
     assert len(list(home.home.sources.iterdir())) <= 6
     assert (files_holding(home, TOKEN), TOKEN in "".join(outputs)) == ([], False)

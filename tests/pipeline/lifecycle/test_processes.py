@@ -22,7 +22,7 @@ home = TestHome(pathlib.Path(sys.argv[1]))
 with in_home(home), open_instance(home.home) as instance:
     (request,) = tick(instance).run_requests
 print("ticked", flush=True)
-sys.exit(not execute(home, tags=request.tags, run_config=request.run_config).success)
+sys.exit(not execute(home, "update", tags=request.tags, run_config=request.run_config).success)
 """
 
 
@@ -51,4 +51,5 @@ def test_a_scheduled_run_and_a_command_at_once_both_end_well(home):
     assert (scheduled.returncode, by_hand.returncode) == (0, 0)
     assert (len(home.tweets()), home.changed_days()) == (5, [])
     with open_instance(home.home) as instance:
-        assert [run.status.value for run in instance.get_runs()] == ["SUCCESS", "SUCCESS"]
+        ended = {(run.job_name, run.status.value) for run in instance.get_runs()}
+    assert ended == {("update", "SUCCESS"), ("freemind_pipeline", "SUCCESS")}

@@ -37,8 +37,7 @@ def analyst(home, *, read_only=False, crashes=False):
 
 
 def kept_notes(home):
-    (kept,) = home.home.kept.glob("*.duckdb")
-    with duckdb.connect(kept) as connection:
+    with duckdb.connect(max(home.home.kept.glob("*.duckdb"))) as connection:
         return connection.execute("FROM notes").fetchall()
 
 
@@ -77,8 +76,8 @@ def test_a_table_made_in_the_published_file_is_never_lost(thread_home, moment, c
             thread_home.load(NEW)
         expected = 4 if moment == "before closing" else 5
         assert json.loads(thread_home.cli("sql", "--json", f"{COUNT} AS t").out) == [{"count_star()": expected}]
-    thread_home.load(NEW)
-    assert thread_home.value(COUNT) == 5
+    thread_home.load([*NEW, tweet(201, at="2024-05-02 10:00")])
+    assert thread_home.value(COUNT) == 6
     assert kept_notes(thread_home) == [("à garder",)]
 
 

@@ -95,7 +95,8 @@ def _described(value):
         return _class(value)
     if inspect.isroutine(value):
         return _signature(value)
-    return {"is_a": ["Path" if isinstance(value, Path) else type(value).__name__]}
+    public = next(kind.__name__ for kind in type(value).__mro__ if not kind.__name__.startswith("_"))
+    return {"is_a": ["Path" if isinstance(value, Path) else public]}
 
 
 def _class(cls):

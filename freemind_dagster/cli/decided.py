@@ -3,6 +3,7 @@
 from datetime import date
 
 from freemind_dagster.cli.output import say
+from freemind_dagster.cli.starting import spare_pandas
 from freemind_dagster.cli.summary import show_summary
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.settings import Settings
@@ -14,6 +15,7 @@ def publish_days(settings: Settings, days: list[date]) -> None:
 
     if not days:
         return
+    spare_pandas(settings)
     try:
         show_summary(operations.publish_days(settings, DagsterEngine(settings, quick=True), say, days), settings)
     except FreeMindError as error:

@@ -3,6 +3,7 @@
 The stock class builds a new SQLAlchemy engine for every event, inspects the schema again, and commits twice.
 """
 
+import json
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -76,10 +77,11 @@ class PooledEventLog(SqliteEventLogStorage):
                 self._store_asset_event(connection, events[at], ids[at])
 
     def _event_to_row(self, event: EventLogEntry) -> dict[str, Any]:
-        """Without the tags for loggers, which are a seventh of an event and are never read back."""
+        """A fifth smaller: without spaces, nor the tags for loggers, which are never read back."""
         if event.dagster_event and event.dagster_event.logging_tags:
             event = event._replace(dagster_event=event.dagster_event._replace(logging_tags={}))
-        return super()._event_to_row(event)
+        row = super()._event_to_row(event)
+        return row | {"event": json.dumps(json.loads(row["event"]), separators=(",", ":"))}
 
     def _store_asset_check_evaluation_planned(self, event: EventLogEntry, event_id: int | None) -> None:
         """The stock class repeats the whole list of days in each day's row, all in one statement."""

@@ -103,3 +103,4 @@ def test_a_daily_run_loads_no_library_that_it_does_not_use(thread_home):
     loaded = {line.rpartition("|")[2].strip() for line in err.splitlines()}
     assert (thread_home.changed_days(), "dagster" in loaded) == ([], True)
     assert not loaded & {"great_expectations", "matplotlib", "sklearn", "httpx", "apprise", "z3", "streamlit"}
+    assert "pandas.core" not in loaded

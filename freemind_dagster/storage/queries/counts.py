@@ -22,7 +22,7 @@ def preview(db: Db, table: Table, day: date) -> list[Row]:
     labels = [column.name for column in table.columns if column.values]
     others = [column.name for column in table.columns if not re.search("VARCHAR|JSON", column.type)]
     shown = list(dict.fromkeys([*table.key, *labels, *others]))[:_PREVIEW_COLUMNS]
-    return db.rows(f"SELECT {', '.join(shown)} FROM {table.name} WHERE day = $day LIMIT 5", day=day)
+    return db.rows(f"SELECT {', '.join(shown)} FROM {table.name} WHERE day = $day LIMIT 3", day=day)
 
 
 def status_counts(db: Db) -> dict[str, int]:

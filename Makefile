@@ -16,7 +16,7 @@ install: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadgroup
 
-# About a minute on two cores, with no browser and no server.
+# About three minutes on two cores, with no browser and no server.
 test-fast: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile -q -m "not slow"
 
@@ -38,6 +38,8 @@ lint: $(INSTALLED)
 # About an hour, on an idle machine. `make bench EXPORT=my_export.csv` measures on your own file.
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.pipeline $(EXPORT)
+	$(BIN)/python -m benchmarks.daily $(EXPORT)
+	$(BIN)/python -m benchmarks.replay $(EXPORT)
 	$(BIN)/python -m benchmarks.llm $(EXPORT)
 	$(BIN)/python -m benchmarks.cluster $(EXPORT)
 

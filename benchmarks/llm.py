@@ -1,10 +1,12 @@
 """FreeMind beside two peers on one scripted server: whole processes, how busy they keep it, and their CPU time.
 
-python -m benchmarks.llm [EXPORT]
+python -m benchmarks.llm [--all] [EXPORT]
 
+`--all` adds `agents` mode, the cascade, and the peers when they are given the operator's replies too.
 The first run installs each peer in its own environment, under ~/.cache/freemind-bench.
 """
 
+import argparse
 import json
 import subprocess
 import sys
@@ -116,7 +118,7 @@ class Contest:
             each, whole = zip(*(repeat[name] for repeat in repeats), strict=True)
             row(name, f"{median(each):.2f}", ", ".join(f"{one:.2f}" for one in each), f"{median(whole):.2f}")
 
-    def whole_runs(self) -> None:
+    def whole_runs(self, *, everybody: bool) -> None:
         contestants: dict[str, Contestant] = {}
         for mode, cascade in product(("fused", "agents"), ([], ["--cascade=0.95"])):
             title = f"FreeMind, {mode}" + (", cascade at 0.95" if cascade else "")
@@ -128,6 +130,9 @@ class Contest:
         for mode in ("fused", "agents"):
             flags = [f"--mode={mode}", f"--concurrency={SLOTS}"]
             contestants[f"FreeMind, {mode}, concurrency {SLOTS}"] = partial(self.freemind, flags=flags)
+        if not everybody:
+            alike = ["FreeMind, fused", *(f"{name}, operator replies withheld" for name in PEERS)]
+            contestants = {name: contestants[name] for name in alike}
         table("on the server", "seconds", "of which before the first request or after the last", "requests", "busy")
         runs = {name: [self._on_a_server(contestant)] for name, contestant in contestants.items()}
         # The close ones run again in turn, since a slow minute of the machine could decide between them.
@@ -147,7 +152,11 @@ class Contest:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("export", nargs="?")
+    parser.add_argument("--all", action="store_true")
+    given = parser.parse_args()
     with TemporaryDirectory(prefix="freemind-bench-") as name:
-        contest = Contest(chosen_export(sys.argv[1:], Path(name)), Path(name))
+        contest = Contest(chosen_export([given.export] if given.export else [], Path(name)), Path(name))
+        contest.whole_runs(everybody=given.all)
         contest.client_cost()
-        contest.whole_runs()

@@ -27,6 +27,8 @@ from freemind_dagster.storage.warehouse.tables import CHECKED, TABLES
 
 # A check's result for the whole run, and for each of its days.
 _Outcome = tuple[dg.AssetCheckResult, dict[date, Result]]
+# From this many, clearing a whole table at once is quicker than searching the days' rows.
+_MANY_DAYS = 100
 
 
 def _daily(table: Table, name: str, description: str, *, blocking: bool) -> dg.AssetCheckSpec:
@@ -104,7 +106,8 @@ def _hold(db: Db, invariant: Invariant, days: list[date], *, by_hand: bool) -> _
     """A schema's suite says the same as its SQL, and takes seconds to load: it runs to name a fault, or by hand."""
     table = declared.tables(db)[invariant.table.name]
     intact = invariants.has_declared_columns(db, table)  # if not, no query on its rows can be trusted to run
-    offenders, samples = invariants.breach(db, invariant, days) if intact else invariants.Breach(0, [])
+    in_doubt = intact and not (len(days) >= _MANY_DAYS and invariants.holds_everywhere(db, invariant))
+    offenders, samples = invariants.breach(db, invariant, days) if in_doubt else invariants.Breach(0, [])
     unmet, details = [], {}
     if invariant.name == invariants.SCHEMA:
         unmet = expectations.unmet(db, table, days) if by_hand or offenders or not intact else []

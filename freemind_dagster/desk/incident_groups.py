@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from operator import attrgetter
 from typing import Literal
 
@@ -43,6 +44,12 @@ class Group:
     @property
     def last(self) -> int:
         return int(max(self.times) // _HOUR)
+
+    @cached_property
+    def gist(self) -> tuple[str | None, frozenset[str], float]:
+        """Its posts' main parent, places and share of outages. For the notices, which come once the posts are final."""
+        places = frozenset(place for post in self.posts for place in post.places)
+        return main_parent(self.posts)[0], places, outage_share(self.posts)
 
 
 def authors(posts: Iterable[Post]) -> int:
@@ -233,8 +240,8 @@ def _is_mostly_in(group: Group, hours: Collection[int]) -> bool:
 def _confirms(notice: Notice, area: frozenset[str], group: Group) -> bool:
     if not group.start // _HOUR - leads.NOTICE_BEFORE <= notice.hour <= group.last + leads.NOTICE_AFTER:
         return False
-    if main_parent(group.posts)[0] == notice.id:
+    parent, places, share = group.gist
+    if parent == notice.id:
         return True
-    named = {*(place for one in group.posts for place in one.places), *(p for n in group.notices for p in n.places)}
-    is_outage = group.found_by != "burst" or outage_share(group.posts) >= OUTAGE_SHARE
-    return is_outage and _may_be_in(named, area)
+    named = places.union(*(one.places for one in group.notices))
+    return (group.found_by != "burst" or share >= OUTAGE_SHARE) and _may_be_in(named, area)

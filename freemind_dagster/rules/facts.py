@@ -19,7 +19,9 @@ class Facts(NamedTuple):
 
 
 def has_incident_wording(text: str | None) -> bool:
-    return text is not None and _INCIDENT_WORDING.search(decode(text)) is not None
+    lowered = (text or "").lower()
+    may_have = "panne" in lowered or "incident" in lowered or "rupture" in lowered or "&#" in lowered  # saves decoding
+    return may_have and _INCIDENT_WORDING.search(decode(text or "")) is not None
 
 
 def facts_of(

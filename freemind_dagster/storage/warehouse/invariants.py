@@ -240,6 +240,11 @@ def breach(db: Db, invariant: Invariant, days: Days | None = None) -> Breach:
     return Breach(max(totals, default=0), rows)
 
 
+def holds_everywhere(db: Db, invariant: Invariant) -> bool:
+    """A quick way to be sure that it does. False proves nothing."""
+    return bool(db.value(f"SELECT {invariant.shortcut}"))
+
+
 def offenders_per_day(db: Db, invariant: Invariant, days: Days) -> dict[date, int]:
     rows = db.rows(
         f"SELECT day, count(*) AS n FROM ({_on_days(invariant)}) WHERE day IS NOT NULL GROUP BY day", days=days
@@ -264,7 +269,7 @@ def faults(db: Db, days: Days | None = None) -> list[str]:
     if altered := [table.name for table in declared.tables(db).values() if not has_declared_columns(db, table)]:
         return [f"{name}: {SCHEMA} (its columns are not the declared ones)" for name in altered]
     blocking = (*BLOCKING, *of_declared(declared.of(db)))
-    in_doubt = [held for held in blocking if days is not None or not db.value(f"SELECT {held.shortcut}")]
+    in_doubt = [held for held in blocking if days is not None or not holds_everywhere(db, held)]
     breaches = ((invariant, breach(db, invariant, days)) for invariant in in_doubt)
     return [
         f"{invariant.table.name}: {invariant.name} (rows at fault: {rows}, such as id {samples[0]['id']})"

@@ -10,9 +10,11 @@ from freemind_dagster.storage.warehouse.changes import KNOWN_TWEETS
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.tables import CONTEXT, DEDUPED
 
+# Nearly every `url` names the tweet alone, which is quicker to see than to search.
 REFERENCES = r"""list_concat(
     [retweeted_status, quoted_status],
-    regexp_extract_all(url, '/status(?:es)?/(\d+)', 1),
+    CASE WHEN NOT ends_with(url, id) OR strlen(url) <> instr(url, '/status') + 7 + strlen(id)
+         THEN regexp_extract_all(url, '/status(?:es)?/(\d+)', 1) END,
     CASE WHEN contains(full_text, '/status') THEN regexp_extract_all(full_text, '/status(?:es)?/(\d+)', 1) END)"""
 
 

@@ -91,6 +91,9 @@ def test_a_review_is_published_without_a_run_and_dagster_is_told(home, instance)
         assert days_stored(instance, "tweets_enriched") == [*DAYS, FIRST]
     assert len(instance.fetch_materializations(dg.AssetKey(PUBLISHED), 9).records) == 2
     assert check_results(instance, "raw_tweets", "schema") == dict.fromkeys(DAYS, "SUCCEEDED")
+    flow = with_labels(labels_toml.shipped())
+    stored = {name: instance.fetch_materializations(dg.AssetKey(name), 1).records[0].storage_id for name in flow}
+    assert [(name, read) for name in flow for read in flow[name] if stored[read] > stored[name]] == []
 
 
 def test_days_that_a_failed_range_left_red_turn_green_if_they_never_changed(home, instance, spoil):

@@ -8,7 +8,7 @@ from freemind_dagster.defs import metadata
 from freemind_dagster.defs.checks import DAILY_BLOCKING, declared_spec
 from freemind_dagster.defs.history import day_results, entries
 from freemind_dagster.domain.days import Days
-from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM
+from freemind_dagster.domain.flow import PUBLISHED, UPSTREAM, ancestors, with_labels
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.pipeline.lifecycle import changed_days
 from freemind_dagster.pipeline.lifecycle.changed_days import Backlog
@@ -56,7 +56,10 @@ def _to_report(instance: dg.DagsterInstance, backlog: Backlog) -> Days:
 def _report(instance: dg.DagsterInstance, home: Home, days: Days) -> None:
     with home.warehouse.read() as db:
         labels = declared.of(db)
-        rows = {table.name: counts.rows_per_day(db, table, days) for table in (*_DAILY, *map(declared.table, labels))}
+        # Inputs first: the UI calls an asset unsynced when one of them was stored after it.
+        flow = with_labels(labels)
+        tables = sorted((*_DAILY, *map(declared.table, labels)), key=lambda table: len(ancestors(table.name, flow)))
+        rows = {table.name: counts.rows_per_day(db, table, days) for table in tables}
         published = metadata.publication(home, counts.status_counts(db))
     reports = [
         dg.AssetMaterialization(name, _OUTSIDE, metadata.day_count(per_day.get(day, 0)), day.isoformat())

@@ -1,6 +1,7 @@
 import os
 import shutil
 import socket
+import sys
 
 import pytest
 from hypothesis import settings
@@ -26,6 +27,12 @@ def _no_outside_settings():
 def _no_server_unless_slow(request, monkeypatch):
     if not request.node.get_closest_marker("slow"):
         monkeypatch.setattr(socket.socket, "listen", lambda *_: pytest.fail("a test with a server is marked `slow`"))
+
+
+@pytest.fixture(autouse=True)
+def _own_main_module(main=sys.modules["__main__"]):
+    """Streamlit's test runner leaves its page there, and a later test's child process would run it."""
+    sys.modules["__main__"] = main
 
 
 @pytest.fixture(scope="session")

@@ -166,7 +166,9 @@ def test_what_a_person_chose_and_typed_stays_while_debates_move(stage, home):
         assert (chosen.inner_text(), "rugby" in bob.locator(".fm-main").inner_text()) == (first, True)
 
         alice.locator(f".st-key-listed_{debate.id}").get_by_role("link").click()
+        settle(alice)
         alice.get_by_text("Corriger le verdict").click()
+        settle(alice)  # a list that opens while its panel unfolds is closed by the scroll
         alice.get_by_role("combobox", name="Type de problème").click()
         alice.get_by_role("option", name="Résiliation").click()
         save = alice.get_by_role("button", name="Enregistrer ma correction")

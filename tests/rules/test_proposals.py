@@ -92,7 +92,7 @@ def test_a_blocking_clause_refutes_and_the_next_likeliest_set_stands():
 @pytest.mark.slow
 @settings(max_examples=15)
 @given(weights, st.builds(Facts, st.just(False), st.booleans(), st.booleans()), label_sets)
-def test_the_proposal_is_the_likeliest_allowed_set_when_each_answer_counts_twenty_times(weights, facts, answers):
+def test_the_proposal_is_the_likeliest_allowed_set_when_each_answer_has_its_margin(weights, facts, answers):
     favoured = answers if answers["utile"] else answers | NOT_USEFUL_FORM
     probabilities = {
         label: {
@@ -102,7 +102,8 @@ def test_the_proposal_is_the_likeliest_allowed_set_when_each_answer_counts_twent
     }
 
     def probability(labels):
-        return math.prod(probabilities[name][labels[name]] * 20 ** (labels[name] == favoured[name]) for name in LABELS)
+        margins = ((2 if name == "sentiment" else 20) for name in LABELS if labels[name] == favoured[name])
+        return math.prod(probabilities[name][labels[name]] for name in LABELS) * math.prod(margins)
 
     inquiry = propose({label: json.dumps(each) for label, each in probabilities.items()}, facts, answers)
     assert label_set(inquiry.standing) in allowed_sets()

@@ -35,7 +35,9 @@ def test_a_home_of_each_version_opens_whole(home, fixture, tmp_path):
         found = as_json(home.tweets())
         assert set(found) == {*expected, "107"}
         for id, row in expected.items():
-            kept = set(row) - ({"run_id"} if row["label_source"] == "rule" else set())
+            # A release may train these two again.
+            kept = set(row) - {"service_confidence", "motif_confidence"}
+            kept -= {"run_id"} if row["label_source"] == "rule" else set()
             assert {name: found[id][name] for name in kept} == {name: row[name] for name in kept}
         with home.home.warehouse.read() as db:
             assert [name for name, table in TABLES.items() if not invariants.has_declared_columns(db, table)] == []

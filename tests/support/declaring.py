@@ -12,7 +12,7 @@ examples = ["En boutique on m'a dit d'appeler", "Deux passages au magasin pour r
 
 [labels.canal.values.aucun]
 means = "il ne le dit pas"
-examples = ["Plus de fibre depuis ce matin"]
+examples = ["Plus de fibre depuis ce matin, et la facture est fausse"]
 """
 
 SHOP, OUTAGE, REPLY, LETTER, CHAT = "12345"

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from freemind_dagster.dashboard.serving import jobs
-from tests.support.browser import HOSTILE, chromium, dashboard, settle, sign_in
+from tests.support.browser import HOSTILE, choose, chromium, dashboard, settle, sign_in
 from tests.support.exports import tweet
 
 pytestmark = pytest.mark.slow
@@ -33,8 +33,7 @@ def filter_twice(page):
     page.keyboard.press("Enter")
     page.get_by_role("heading", name="2 tweets").wait_for()
     settle(page)
-    page.get_by_role("combobox", name="Période").click()
-    page.get_by_role("option", name="7 derniers jours").click()
+    choose(page, "Période", "7 derniers jours")
     expect(page).to_have_url(re.compile("search=reseau&last_days=7"))
     settle(page)
 

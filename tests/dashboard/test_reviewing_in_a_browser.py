@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from freemind_dagster.review import decisions
 from freemind_dagster.storage.journal import reviews
-from tests.support.browser import chromium, settle, sign_in, window
+from tests.support.browser import choose, chromium, settle, sign_in, window
 from tests.support.reviewing import BILLING, DOUBT, FAIL, MILD_DOUBT, SURE, UNTYPED, WARN, current, labels_of
 
 pytestmark = pytest.mark.slow
@@ -120,8 +120,7 @@ def test_two_people_each_have_a_name_their_own_ticks_and_their_own_undo(queue_ho
         # One tweet above hers leaves the queue, and one of hers is decided otherwise.
         tick(karim, "bande de voleurs")
         tick(karim, "la box redémarre")
-        karim.get_by_role("combobox", name="Type de problème").click()
-        karim.get_by_role("option", name="Résiliation").click()
+        choose(karim, "Type de problème", "Résiliation")
         button(karim, "Corriger 2 tweets").click()
         button(karim, "Annuler mon lot de 2").wait_for()
 

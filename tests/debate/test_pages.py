@@ -8,7 +8,7 @@ from freemind_dagster.debate import record
 from freemind_dagster.review.decisions import history
 from freemind_dagster.storage.journal import debates, reviews
 from tests.debate.stage import BILL, MILD_BILL, marks, says, until
-from tests.support.browser import HOSTILE, chromium, dashboard, open_view, settle, shown, window
+from tests.support.browser import HOSTILE, choose, chromium, dashboard, open_view, settle, shown, window
 from tests.support.ports import free_port
 from tests.support.reviewing import QUESTION
 
@@ -168,9 +168,8 @@ def test_what_a_person_chose_and_typed_stays_while_debates_move(stage, home):
         alice.locator(f".st-key-listed_{debate.id}").get_by_role("link").click()
         settle(alice)
         alice.get_by_text("Corriger le verdict").click()
-        settle(alice)  # a list that opens while its panel unfolds is closed by the scroll
-        alice.get_by_role("combobox", name="Type de problème").click()
-        alice.get_by_role("option", name="Résiliation").click()
+        settle(alice)
+        choose(alice, "Type de problème", "Résiliation")
         save = alice.get_by_role("button", name="Enregistrer ma correction")
         expect(save).to_be_enabled()
         settle(alice)

@@ -6,7 +6,7 @@ import re
 import shutil
 import socket
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -129,6 +129,19 @@ def settle(page):
     page.wait_for_timeout(500)
     page.wait_for_selector("[data-testid=stApp][data-test-script-state=notRunning]")
     page.wait_for_selector("[data-testid=stSkeleton]", state="detached")
+
+
+def choose(page, field, option):
+    """A list closes if the page moves under it, and a person then opens it again."""
+    from playwright.sync_api import TimeoutError
+
+    for timeout in (5_000, 10_000):
+        page.get_by_role("combobox", name=field).click()
+        with suppress(TimeoutError):
+            return page.get_by_role("option", name=option).click(timeout=timeout)
+        page.keyboard.press("Escape")
+    page.get_by_role("combobox", name=field).click()
+    return page.get_by_role("option", name=option).click()
 
 
 def click(app, label):

@@ -54,6 +54,6 @@ def _against(now: Count, before: Sequence[Count], values: int) -> Verdict:
 
 def _chance_of_at_least(count: int, mean: float, spread: float) -> float:
     """For a negative binomial whose variance is `spread` times its mean."""
-    from scipy.special import betainc
+    from freemind_dagster.desk import bursts
 
-    return float(betainc(count, mean / (spread - 1), 1 - 1 / spread))
+    return float(bursts.chance(count, mean, shape=mean / (spread - 1)))

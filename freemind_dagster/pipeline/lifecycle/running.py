@@ -66,7 +66,8 @@ def materialising(run: Run) -> Iterator[None]:
     except InputError:  # such as a model that the server lacks: by now, nobody may be watching
         alerting.after_run(run.settings, run.say, failed=True)
         raise
-    alerting.after_run(run.settings, run.say, failed=True if run.failure else False if run.published else None)
+    has_ended = run.failure or run.published
+    alerting.after_run(run.settings, run.say, failed=bool(run.failure) if has_ended else None)
 
 
 def materialise(run: Run, engine: Engine, imported: Sequence[Import] = ()) -> Summary:

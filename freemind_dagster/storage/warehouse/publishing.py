@@ -65,7 +65,7 @@ def is_readable(home: Home) -> bool:
 
 
 def has_stray_log(home: Home) -> bool:
-    """A connection to an earlier version still writes its log under this name, and DuckDB then refuses the file."""
+    """A connection to an earlier version still writes its log under this name, and DuckDB can't replay it here."""
     if not files.wal_of(home.published).exists():
         return False
     try:

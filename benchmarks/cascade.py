@@ -1,4 +1,6 @@
-"""What the cascade saves, and whether it keeps its word. Run: python -m benchmarks.cascade FOLDER [SEEDS] [MODE]
+"""What the cascade saves, and whether it keeps its word.
+
+python -m benchmarks.cascade FOLDER [SEEDS] [MODE] [STEPS]
 
 FOLDER holds free_tweet_export.csv and dev_labels.csv. A scripted server answers from the labels, over HTTP. Each
 seed is another model name, and so another sample. Requests and labels are compared with those of the LLM alone.
@@ -27,14 +29,15 @@ def label(examples, **settings):
         return answers, [call.labels for call in server.calls], labeller.usage()
 
 
-def main(folder, seeds="10", mode="agents"):
+def main(folder, seeds="10", mode="agents", steps="0"):
     examples = real_tweets.development(Path(folder))
     questions = [example.question for example in examples]
     alone, every, _ = label(examples, mode=mode)
     print(f"{len(examples):,} tweets; the LLM alone takes {len(every):,} requests in {mode} mode")
     for target in TARGETS:
-        runs = [label(examples, mode=mode, cascade=target, model=f"seed-{seed}") for seed in range(int(seeds))]
-        agreements = [oracle.agreement(questions, answers, alone) for answers, _, _ in runs]
+        cascade = {"mode": mode, "cascade": target, "cascade_steps": int(steps)}
+        runs = [label(examples, **cascade, model=f"seed-{seed}") for seed in range(int(seeds))]
+        agreements = [oracle.agreement(questions, answers, alone, int(steps)) for answers, _, _ in runs]
         saved = [1 - len(asked) / len(every) for _, asked, _ in runs]
         met = sum(min(agreement.values()) >= target for agreement in agreements)
         print(f"\nTarget {target}: {fmean(saved):.1%} of requests saved ({min(saved):.1%} to {max(saved):.1%})")
@@ -51,6 +54,6 @@ def main(folder, seeds="10", mode="agents"):
 
 
 if __name__ == "__main__":
-    if not 2 <= len(sys.argv) <= 4:
+    if not 2 <= len(sys.argv) <= 5:
         sys.exit(__doc__)
     main(*sys.argv[1:])

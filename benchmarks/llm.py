@@ -22,7 +22,6 @@ import psutil
 
 from benchmarks.measuring import Cost, chosen_export, measure, row, run, table
 from benchmarks.stand_in import SLOTS, StandIn, asked, busy
-from freemind_dagster.domain.labels import LABELS
 from tests.support.homes import TestHome
 from tests.support.model_server import ScriptedServer
 
@@ -68,6 +67,15 @@ def python_of(peer: str) -> Path:
     return folder / "bin" / "python"
 
 
+def by_peer(name: str, job: dict, folder: Path) -> tuple[Cost, list[dict]]:
+    folder.mkdir()
+    files = {"cache": str(folder / "cache"), "output": str(folder / "labels.json")}
+    (folder / "job.json").write_text(json.dumps(job | files))
+    script = Path(__file__).with_name("peers") / f"with_{name}.py"
+    cost = measure(python_of(name), script, folder / "job.json", variables=_QUIET | {"HOME": str(folder)})
+    return cost, json.loads((folder / "labels.json").read_text())
+
+
 class Contest:
     def __init__(self, export: Path, folder: Path) -> None:
         self.export, self.llm = export, StandIn(export, folder / "stand-in")
@@ -81,15 +89,11 @@ class Contest:
 
     def peer(self, name: str, server: ScriptedServer, *, operator_replies: bool) -> Cost:
         """It is handed its prompts ready-made, and only has to return the labels."""
-        (folder := next(self._folders)).mkdir()
         job = self.llm.job(operator_replies=operator_replies)
         job |= {"url": server.url + "/v1", "concurrency": CONCURRENCY}
-        job |= {"cache": str(folder / "cache"), "output": str(folder / "labels.json")}
-        (folder / "job.json").write_text(json.dumps(job))
-        script = Path(__file__).with_name("peers") / f"with_{name}.py"
-        cost = measure(python_of(name), script, folder / "job.json", variables=_QUIET | {"HOME": str(folder)})
-        labelled = json.loads((folder / "labels.json").read_text())
-        assert {one["id"] for one in labelled if set(LABELS) <= set(one)} == {one["id"] for one in job["rows"]}
+        cost, labelled = by_peer(name, job, next(self._folders))
+        keys = set(job["response_format"]["json_schema"]["schema"]["required"])
+        assert {one["id"] for one in labelled if keys <= set(one)} == {one["id"] for one in job["rows"]}
         return cost
 
     def client_cost(self) -> None:

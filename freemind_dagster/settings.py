@@ -26,6 +26,7 @@ SETTINGS_FILE = "freemind.toml"
 SECRETS = ("api_key", "dashboard_password", "x_bearer_token", "notify_urls")
 
 _AZURE_QUERY = r"(api-version=[\w.-]+)?"
+_OWN_FIELDS = ("model", "messages", "stream", "format", "response_format")
 
 Handles = Annotated[tuple[str, ...], NoDecode]
 
@@ -77,6 +78,12 @@ class Settings(BaseSettings):
     prompts: Path | None = Field(None, description="A prompts file to use instead of the built-in one.")
     context_tokens: int = Field(4096, ge=256, le=10_000_000, description="The model's context size.")
     answer_tokens: int = Field(512, ge=16, le=1_000_000, description="Where an answer, thinking included, is cut.")
+    thinking: Literal["auto", "off", "on"] = Field(
+        "auto", description="Whether a model may think before it answers. auto turns that off wherever it is safe."
+    )
+    request_fields: str | None = Field(
+        None, description='More fields for every request, as JSON, such as {"keep_alive": "1h"}. null takes one out.'
+    )
     timeout: float = Field(300, gt=0, le=86_400, description="Seconds to wait for one answer.")
     patience: float = Field(
         30, ge=0, le=86_400, description="Seconds that the server may stay down before a run stops."
@@ -84,6 +91,12 @@ class Settings(BaseSettings):
     mlflow_uri: str | None = Field(None, description="An MLflow tracking URI, to log each run there.")
     cascade: float | None = Field(
         None, gt=0, lt=1, description="Let the built-in labeller answer where it agrees this well with the LLM."
+    )
+    cascade_steps: int = Field(
+        0, ge=0, le=1, description="With 1, the cascade counts one step on sentiment or gravity as agreement."
+    )
+    blend: float | None = Field(
+        None, gt=0, lt=1, description="Weigh the LLM's answers with the built-in labeller's. This is the LLM's share."
     )
     dask_address: str | None = Field(None, description="A Dask scheduler whose workers do the labelling.")
     examples: int = Field(0, ge=0, le=20, description="How many similar reviewed tweets an LLM agent is shown.")
@@ -151,6 +164,21 @@ class Settings(BaseSettings):
         if isinstance(value, str):
             _models_by_label(value)
         return value
+
+    @field_validator("request_fields", mode="before")
+    @classmethod
+    def _json_object(cls, value: Any) -> str | None:
+        """In one spelling, as it is part of what an answer is kept under."""
+        try:
+            fields = json.loads(value) if isinstance(value, str) else value
+            text = json.dumps(fields, sort_keys=True, allow_nan=False)
+        except (ValueError, TypeError) as error:
+            raise ValueError(f'this is not JSON ({error}); give an object such as {{"keep_alive": "1h"}}') from None
+        if not isinstance(fields, dict | None):
+            raise ValueError('give a JSON object, such as {"keep_alive": "1h"}')
+        if own := [name for name in _OWN_FIELDS if name in (fields or ())]:
+            raise ValueError(f"FreeMind sets {own[0]} itself, and can't work with another")
+        return text if fields else None
 
     @field_validator("definitions")
     @classmethod

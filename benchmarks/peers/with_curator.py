@@ -25,7 +25,8 @@ def main(job):
         model_name=job["model"],
         backend="openai",
         # Given this way, the schema costs no trial request and no Pydantic model.
-        generation_params={"temperature": 0, "max_tokens": 512, "response_format": job["response_format"]},
+        generation_params={"temperature": 0, "max_tokens": 512, "response_format": job["response_format"]}
+        | job.get("more", {}),
         backend_params={
             "base_url": job["url"],
             "api_key": "none",

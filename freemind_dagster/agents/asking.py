@@ -84,7 +84,10 @@ class Asker:
                 if record.problems:
                     self._garbled[key] = question.id
             self.memory.store.add(key, question.id, record.to_json())
-        return Outcome(record.answers, payer, fresh=asked and not crashed)
+        answers = record.answers
+        if agent.earlier:
+            answers = {label: replace(answer, earlier=agent.earlier) for label, answer in answers.items()}
+        return Outcome(answers, payer, fresh=asked and not crashed)
 
     def disown_garbage(self) -> None:
         """The server was at fault, so the next run asks again what it answered badly."""
@@ -101,7 +104,9 @@ class Asker:
         while True:
             try:
                 messages = [*agent.messages(question), *_feedback(record, agent)]
-                request = ChatRequest(agent.model, messages, agent.schema, room, control=agent.control)
+                request = ChatRequest(
+                    agent.model, messages, agent.schema, room, control=agent.control, first_try=not record.attempts
+                )
                 completion = self.server.complete(request)
             except TooLongError:
                 record.shortened_for = self.memory.context_tokens
@@ -121,8 +126,7 @@ class Asker:
     def _learn(self, record: Record, agent: Agent, completion: Completion) -> None:
         """A label that was valid once is kept, whatever later attempts say."""
         valid = record.valid
-        lacking = [label for label in agent.labels if label not in valid]
-        answers, problems = outputs.read(completion, lacking, agent.values)
+        answers, problems = outputs.read(completion, [term for term in agent.terms if term.label not in valid])
         record.answers = valid | answers
         if problems:
             raw = self.server.redact(completion.content or completion.reasoning)[:_RAW_CHARS]
@@ -148,7 +152,7 @@ def _feedback(record: Record, agent: Agent) -> list[Message]:
     return [
         # Some servers reject an empty message.
         {"role": "assistant", "content": raw[:_QUOTED_CHARS].strip() or "…"},
-        {"role": "user", "content": outputs.correction(record.problems, record.attempts + 1, agent.values)},
+        {"role": "user", "content": outputs.correction(record.problems, record.attempts + 1, agent.terms)},
     ]
 
 

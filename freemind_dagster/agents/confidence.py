@@ -10,27 +10,28 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from freemind_dagster.agents.terms import Term
 from freemind_dagster.backends.chat import Token
 from freemind_dagster.domain.answers import chance_of_standing
-from freemind_dagster.domain.labels import VALUES, Label, Value
+from freemind_dagster.domain.labels import VALUES, Value
 
 _START_OF_VALUE = re.compile(r'[\s"]*([^\s",}]*)(.?)', re.DOTALL)
 
 Belief = tuple[float | None, dict[Value, float] | None]
 
 
-def belief(tokens: Sequence[Token], label: Label, value: Value, among: Sequence[Value] = ()) -> Belief:
+def belief(tokens: Sequence[Token], term: Term, value: Value) -> Belief:
     """The confidence in `value`, and the probability of each value that has any. None for what the tokens don't say."""
     try:
-        return _belief(list(_steps(tokens, label)), label, value, among or VALUES[label])
+        return _belief(list(_steps(tokens, term.key)), term, value)
     except (LookupError, TypeError, AttributeError, ArithmeticError):
         return None, None  # odd log-probabilities must not cost a valid answer
 
 
-def _steps(tokens: Sequence[Token], label: Label) -> Iterator[tuple[str, int, Token]]:
+def _steps(tokens: Sequence[Token], key: str) -> Iterator[tuple[str, int, Token]]:
     """Each token of the value, with the text before it and where, in the two together, the value starts."""
     text = "".join(token["token"] for token in tokens)
-    keys = list(re.finditer(rf'"{label}"\s*:', text))
+    keys = list(re.finditer(rf'"{re.escape(key)}"\s*:', text))
     if not keys:
         return
     start, offset = keys[-1].end(), 0
@@ -43,8 +44,9 @@ def _steps(tokens: Sequence[Token], label: Label) -> Iterator[tuple[str, int, To
         offset = end
 
 
-def _belief(steps: list[tuple[str, int, Token]], label: Label, value: Value, among: Sequence[Value]) -> Belief:
-    spellings = {each: str(each).lower() for each in among}
+def _belief(steps: list[tuple[str, int, Token]], term: Term, value: Value) -> Belief:
+    label = term.label
+    spellings = {each: word if isinstance(word, str) else str(word).lower() for each, word in term.word_for.items()}
     said = [before + token["token"][skip:] for before, skip, token in steps]
     if not said or _split(said[-1])[0] != spellings[value]:
         return None, None

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Protocol, cast, runtime_checkable
 
 from freemind_dagster.agents.prompts import load_prompts
-from freemind_dagster.agents.team import Agent, Task
+from freemind_dagster.agents.team import Agent, Task, shaping
+from freemind_dagster.agents.terms import Term
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.brief import digest
 from freemind_dagster.domain.declarations import Declaration
@@ -64,9 +65,9 @@ def agent_for(settings: Settings, labels: Sequence[Declaration]) -> Agent:
     form = json.dumps({label.name: "…" for label in labels}, ensure_ascii=False)
     # The tweet comes last, so that a server reads the rest once for all.
     template = "\n\n".join([*map(_asking, labels), f"Réponds par {form}.", tweet])
-    choices = tuple((cast(Label, label.name), tuple(value.name for value in label.answers)) for label in labels)
-    names = tuple(name for name, _ in choices)
-    return Agent("declared", names, settings.backend, model_of(settings), prompts.header, template, choices=choices)
+    names = {label.name: tuple(value.name for value in label.answers) for label in labels}
+    terms = tuple(Term(cast(Label, name), name, values, values) for name, values in names.items())
+    return Agent("declared", terms, settings.backend, model_of(settings), prompts.header, template, shaping(settings))
 
 
 def _asking(label: Declaration) -> str:

@@ -29,17 +29,23 @@ def read_ahead(concurrency: int) -> int:
     return max(256, 32 * concurrency)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Tweet:
     question: Question
     answers: dict[Label, Answer] = field(default_factory=dict)
     fresh: list[Answer] = field(default_factory=list)
+    waiting: deque[Task] = field(default_factory=deque)
     open_tasks: int = 0
+    threads: int = 0
     put_off: CrashedError | None = None
 
 
 class Dispatcher:
     """Serves one stream of questions, then closes the asker's server.
+
+    Each slot of a server keeps the last prompt that it read. So a thread stays with one tweet, whose requests then
+    find it in the slot that has just been freed. With fewer slots than threads that slot would be taken meanwhile,
+    so a tweet's requests go out together instead, and follow each other in the queue.
 
     One that works ahead of the steps stops when `ahead_until` is set, and leaves it to them to count cache hits.
     """
@@ -57,7 +63,9 @@ class Dispatcher:
         self._threads: list[threading.Thread] = []
         self._finished: SimpleQueue[_Tweet | Exception] = SimpleQueue()
         self._changed = threading.Condition()  # guards what follows, and the tweets
-        self._backlog: deque[tuple[_Tweet, Task]] = deque()
+        self._backlog: deque[_Tweet] = deque()
+        self._begun: list[_Tweet] = []
+        """Those that a thread has taken, and that still have a task waiting."""
         self._twins: dict[str, list[tuple[_Tweet, Task]]] = {}
         """For each request being asked, the identical ones that wait for it without holding a thread."""
         self._stopping = False
@@ -93,10 +101,14 @@ class Dispatcher:
         pending = 0
         while not (self._ahead_until and self._ahead_until.is_set()):
             concurrency = self._asker.server.concurrency  # a cluster's changes with its workers
-            for question in islice(questions, max(read_ahead(concurrency) - pending, 0)):
-                pending += 1
+            while room := min(concurrency, max(read_ahead(concurrency) - pending, 0)):
+                # As many at once as there are threads, which would otherwise all share the first.
+                if not (batch := list(islice(questions, room))):
+                    break
+                pending += len(batch)
                 with self._changed:
-                    self._advance(_Tweet(question))
+                    for question in batch:
+                        self._advance(_Tweet(question))
                 self._start_threads(min(concurrency, pending * len(self._labels)))
             if not pending:
                 return
@@ -121,25 +133,47 @@ class Dispatcher:
     def _advance(self, tweet: _Tweet) -> None:
         tasks = [] if tweet.put_off else self._team.next_tasks(tweet.question, self._labels, tweet.answers)
         tweet.open_tasks = len(tasks)
+        tweet.waiting.extend(tasks)
         if not tasks:
             self._finished.put(tweet)
-        # A5 jumps the queue: its tweet is nearly done, and may still be in the server's prefix cache.
-        add = self._backlog.extendleft if tweet.answers else self._backlog.extend
-        add((tweet, task) for task in tasks)
-        self._changed.notify(len(tasks))
+        else:
+            (self._begun if tweet.answers else self._backlog).append(tweet)
+            self._changed.notify(len(tasks))
 
     def _work(self) -> None:
         try:
-            while job := self._next_job():
+            job = None
+            while job := self._next_job(job and job[0]):
                 self._perform(*job)
         except Exception as error:
             self._finished.put(error)
             self._halt()
 
-    def _next_job(self) -> tuple[_Tweet, Task] | None:
+    def _next_job(self, last: _Tweet | None) -> tuple[_Tweet, Task] | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._backlog or self._stopping)
-            return None if self._stopping else self._backlog.popleft()
+            if last:
+                last.threads -= 1
+            self._changed.wait_for(lambda: self._backlog or self._begun or self._stopping)
+            if self._stopping:
+                return None
+            tweet = self._next_tweet(last)
+            tweet.threads += 1
+            task = tweet.waiting.popleft()
+            if not tweet.waiting:
+                self._begun.remove(tweet)
+            return tweet, task
+
+    def _next_tweet(self, last: _Tweet | None) -> _Tweet:
+        if self._begun and self._asker.server.usage.queueing:
+            return self._begun[0]
+        if last and last.waiting:
+            return last
+        if left := next((tweet for tweet in self._begun if not tweet.threads), None):
+            return left
+        if not self._backlog:
+            return self._begun[0]
+        self._begun.append(self._backlog.popleft())
+        return self._begun[-1]
 
     def _perform(self, tweet: _Tweet, task: Task) -> None:
         key = task.agent.key(task.question)

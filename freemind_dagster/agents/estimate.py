@@ -15,7 +15,7 @@ from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.declarations import Declaration
 from freemind_dagster.domain.labels import VALUES, Label
 
-_TOKENS_PER_LABEL = 10
+_TOKENS_PER_LABEL = 7
 _RECENT_ANSWERS = 1000
 _STAND_IN = {label: values[0] for label, values in VALUES.items()}  # useful, so that A5 is counted
 
@@ -46,7 +46,7 @@ class DryLabeller:
         self.name, self.model, self.prompt_version = real.name, real.model, real.prompt_version
         self._cascade = real if isinstance(real, CascadeLabeller) else None
         self._real = real.llm if isinstance(real, CascadeLabeller) else real
-        self.declared_by = real.declared_by
+        self.declared_by, self.answered_before = real.declared_by, real.answered_before
         self._sample: set[str] = set()
         self._certain: set[str] = set()
         """The keys of the requests that are sent whatever the model answers."""
@@ -61,8 +61,9 @@ class DryLabeller:
             self._sample = {question.id for question in self._cascade.draw(population)[2]}
 
     def answer(self, questions: Iterable[Question], labels: Sequence[Label]) -> Generator[Answered, None, None]:
-        team, cascade = self._real.team, None if self._sample else self._cascade
+        cascade = None if self._sample else self._cascade
         with self._real.memory() as memory:
+            team = self._real.plan(memory)
             for question in cascade.read(questions) if cascade else questions:
                 answers: dict[Label, Answer] = {}
                 for task in team.next_tasks(question, labels, answers):

@@ -1,9 +1,11 @@
 """The reviewed tweets that an LLM agent is shown beside the one that it labels."""
 
+import json
 from collections.abc import Sequence
 from itertools import islice
 
 from freemind_dagster.agents.retriever import Retriever
+from freemind_dagster.agents.terms import Term
 from freemind_dagster.classifier.examples import Example
 from freemind_dagster.classifier.features import FAMILIES, FAMILY_BITS, extract
 from freemind_dagster.domain.answers import Question
@@ -26,9 +28,14 @@ class Examples:
         others = (example for example in ranked if example.question.full_text != question.full_text)
         return list(islice(others, self._count))
 
-    def text_for(self, question: Question) -> str:
+    def text_for(self, question: Question, terms: Sequence[Term]) -> str:
         """The nearest comes last, next to the tweet."""
         return "".join(
-            f"<exemple>\n{example.question.full_text[:_LONGEST]}\n{example.labels.model_dump_json()}\n</exemple>\n"
+            f"<exemple>\n{example.question.full_text[:_LONGEST]}\n{_answer(example, terms)}\n</exemple>\n"
             for example in reversed(self.nearest(question))
         )
+
+
+def _answer(example: Example, terms: Sequence[Term]) -> str:
+    words = {term.key: term.word_for[getattr(example.labels, term.label)] for term in terms}
+    return json.dumps(words, ensure_ascii=False, separators=(",", ":"))

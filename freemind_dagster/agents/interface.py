@@ -51,6 +51,14 @@ class AsksAhead(Protocol):
 
 
 @runtime_checkable
+class Upgraded(Protocol):
+    """A labeller whose prompts were worded otherwise in an earlier release."""
+
+    def answered_before(self, questions: Iterable[Question]) -> int:
+        """How many of these tweets its model has answered, but in those words only."""
+
+
+@runtime_checkable
 class Sampling(Protocol):
     """A labeller that must see all of a run's new tweets before it answers one."""
 

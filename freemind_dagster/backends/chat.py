@@ -29,6 +29,8 @@ class ChatRequest:
     logprobs: bool = True
     control: Sequence[Message] = ({"role": "user", "content": "Réponds en JSON."},)
     """Harmless messages. If the server answers them and not the others, the fault lies with the others."""
+    first_try: bool = False
+    """Whether an answer that breaks the schema will be noticed, and asked for again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,3 +47,5 @@ class Completion:
     completion_tokens: int
     seconds: float = 0
     """Its share of the server's time: its latency, divided by the number of requests in flight."""
+    working_seconds: float = 0
+    """How long a slot had it, if the server says. The rest of its latency was spent in a queue."""

@@ -1,7 +1,8 @@
 """The two wire formats: Ollama's native API and OpenAI's chat protocol."""
 
+import json
 from collections.abc import Mapping, Set
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from freemind_dagster.backends.chat import ChatRequest, Completion
 
@@ -11,13 +12,30 @@ _NO_PENALTY_IN_VLLM = {"repetition_penalty": 1.0}
 # Mistral refuses a temperature of 0 with the `top_p` that some of its models have by default.
 _GREEDY = {"seed": 0, "top_p": 1}
 _SAMPLING = (*_NO_PENALTY_IN_VLLM, *_NO_PENALTY, *_GREEDY)
+# The first is read by llama.cpp, vLLM and SGLang; the second by OpenAI and Ollama's /v1; the third by Ollama.
+THINKING = ("chat_template_kwargs", "reasoning_effort", "think")
 
 # The parameters that a request can do without, least useful first.
-OPTIONAL = (*_SAMPLING, "top_logprobs", "logprobs", "max_tokens", "temperature")
+OPTIONAL = (*_SAMPLING, *THINKING, "top_logprobs", "logprobs", "max_tokens", "temperature")
 # What is tried without, in turn, when a server rejects a request and names nothing.
-EXPENDABLE = (frozenset(_SAMPLING), frozenset({"logprobs"}))
+EXPENDABLE = (frozenset(_SAMPLING), frozenset(THINKING), frozenset({"logprobs"}))
 
 _ALTERNATIVES, _ALTERNATIVES_ON_AZURE = 10, 5
+
+
+class Options(NamedTuple):
+    """What the settings add to every request."""
+
+    context_tokens: int
+    thinking: str
+    fields: str | None
+
+    def spares_thinking(self, request: ChatRequest) -> bool:
+        """Told not to think, Ollama drops the schema for some models. By default, only a first try takes that risk."""
+        return self.thinking == "off" or (self.thinking == "auto" and request.first_try)
+
+    def added_to(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        return _merged(body, json.loads(self.fields)) if self.fields else dict(body)
 
 
 class Wire(Protocol):
@@ -25,7 +43,7 @@ class Wire(Protocol):
     models_path: str
     address_hint: str
 
-    def body(self, request: ChatRequest, context_tokens: int, dropped: Set[str]) -> dict[str, Any]: ...
+    def body(self, request: ChatRequest, options: Options, dropped: Set[str]) -> dict[str, Any]: ...
 
     def completion(self, reply: Any, request: ChatRequest) -> Completion:
         """Raises LookupError, TypeError or AttributeError on a reply of another shape."""
@@ -38,8 +56,8 @@ class Ollama:
     models_path = "/api/tags"
     address_hint = "For the ollama back end it has no path, as in http://127.0.0.1:11434."
 
-    def body(self, request: ChatRequest, context_tokens: int, dropped: Set[str]) -> dict[str, Any]:
-        # `think` is left out: with some models, turning it off turns `format` off too.
+    def body(self, request: ChatRequest, options: Options, dropped: Set[str]) -> dict[str, Any]:
+        switched = "think" not in dropped and (options.thinking == "on" or options.spares_thinking(request))
         return {
             "model": request.model,
             "messages": request.messages,
@@ -50,9 +68,10 @@ class Ollama:
             "shift": False,
             "options": {
                 **_sampling(request, dropped, {}),
-                "num_ctx": context_tokens,
+                "num_ctx": options.context_tokens,
                 "num_predict": request.max_tokens,
             },
+            **({"think": options.thinking == "on"} if switched else {}),
             **_logprobs(request, dropped),
         }
 
@@ -65,6 +84,7 @@ class Ollama:
             tokens=reply.get("logprobs") or (),
             prompt_tokens=_count(reply.get("prompt_eval_count")),
             completion_tokens=_count(reply.get("eval_count")),
+            working_seconds=_total(reply, "prompt_eval_duration", "eval_duration") / 1e9,
         )
 
     def models(self, reply: Any) -> list[str]:
@@ -76,7 +96,10 @@ class OpenAi:
     models_path = "/models"
     address_hint = "For the openai back end it ends in /v1, as in http://127.0.0.1:8080/v1."
 
-    def body(self, request: ChatRequest, context_tokens: int, dropped: Set[str]) -> dict[str, Any]:
+    def body(self, request: ChatRequest, options: Options, dropped: Set[str]) -> dict[str, Any]:
+        switches: dict[str, Any] = {"chat_template_kwargs": {"enable_thinking": options.thinking == "on"}}
+        if options.spares_thinking(request):
+            switches["reasoning_effort"] = "none"
         return {
             "model": request.model,
             "messages": request.messages,
@@ -87,6 +110,7 @@ class OpenAi:
             "stream": False,
             "max_completion_tokens" if "max_tokens" in dropped else "max_tokens": request.max_tokens,
             **_sampling(request, dropped, _NO_PENALTY_IN_VLLM),
+            **{name: value for name, value in switches.items() if name not in dropped},
             **_logprobs(request, dropped),
         }
 
@@ -100,6 +124,7 @@ class OpenAi:
             tokens=(choice.get("logprobs") or {}).get("content") or (),
             prompt_tokens=_count(usage.get("prompt_tokens")),
             completion_tokens=_count(usage.get("completion_tokens")),
+            working_seconds=_total(reply.get("timings"), "prompt_ms", "predicted_ms") / 1e3,  # llama.cpp's
         )
 
     def models(self, reply: Any) -> list[str]:
@@ -107,6 +132,19 @@ class OpenAi:
 
 
 WIRES: dict[str, Wire] = {"ollama": Ollama(), "openai": OpenAi()}
+
+
+def _merged(body: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+    """As a JSON merge patch does: objects are joined, and null takes a field out."""
+    merged = dict(body)
+    for name, value in fields.items():
+        if value is None:
+            merged.pop(name, None)
+        elif isinstance(value, dict) and isinstance(merged.get(name), dict):
+            merged[name] = _merged(merged[name], value)
+        else:
+            merged[name] = value
+    return merged
 
 
 def _sampling(request: ChatRequest, dropped: Set[str], own: Mapping[str, float]) -> dict[str, float]:
@@ -129,6 +167,11 @@ def _text(value: Any) -> str:
         value = "".join(_text(part.get("text")) for part in value)
     # JSON can carry half of a surrogate pair, which no database stores.
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def _total(fields: Any, *names: str) -> float:
+    values = [fields.get(name) for name in names] if isinstance(fields, dict) else []
+    return float(sum(value for value in values if isinstance(value, int | float)))
 
 
 def _count(value: Any) -> int:

@@ -10,7 +10,7 @@ from typing import Protocol, Self
 from freemind_dagster.backends.chat import ChatRequest, Completion
 from freemind_dagster.backends.connections import Connections
 from freemind_dagster.backends.faults import CrashedError, Fault, RefusedError, ServerError, TooLongError
-from freemind_dagster.backends.protocols import EXPENDABLE, OPTIONAL, WIRES
+from freemind_dagster.backends.protocols import EXPENDABLE, OPTIONAL, WIRES, Options
 from freemind_dagster.backends.throttle import Throttle
 from freemind_dagster.backends.usage import Usage
 from freemind_dagster.domain.errors import InputError
@@ -37,6 +37,8 @@ class Endpoint:
     context_tokens: int
     timeout: float
     patience: float
+    thinking: str = "auto"
+    request_fields: str | None = None
 
     @classmethod
     def of(cls, settings: Settings, *, url_needed: bool = True) -> Self:
@@ -53,6 +55,8 @@ class Endpoint:
             settings.context_tokens,
             settings.timeout,
             settings.patience,
+            settings.thinking,
+            settings.request_fields,
         )
 
     def each(self) -> list[Self]:
@@ -101,6 +105,7 @@ class ModelServer:
         """The optional parameters that this server turned out to reject."""
         self.usage = usage
         self._wire = WIRES[endpoint.backend]
+        self._options = Options(endpoint.context_tokens, endpoint.thinking, endpoint.request_fields)
         self._connections = Connections(endpoint.url, endpoint.key)
         self._throttle = Throttle(endpoint.concurrency, obeys_retry_after=patient)
         self._heard_at = time.monotonic()
@@ -233,7 +238,7 @@ class ModelServer:
         return self.endpoint.patience - (time.monotonic() - since if since else 0)
 
     def _send(self, request: ChatRequest, dropped: Set[str]) -> Completion:
-        body = self._wire.body(request, self.endpoint.context_tokens, dropped)
+        body = self._options.added_to(self._wire.body(request, self._options, dropped))
         with self._throttle.turn():
             started, company = time.monotonic(), self._throttle.in_flight
             completion = self._exchange(request, body)
@@ -289,6 +294,8 @@ class ModelServer:
             cause, fix = "keeps failing", "Look at its log and restart it, then run again."
         else:
             cause, fix = "refuses the requests", "It must offer chat with a JSON schema: update it, or change --model."
+            if self.endpoint.request_fields:
+                fix = f"Check --request-fields. {fix}"
         error = ServerError(f"The model server at {self.endpoint.url} {cause} ({fault}). {fix}")
         error.passing, error.retry_after = fault.passing, fault.retry_after
         error.busy = fault.busy

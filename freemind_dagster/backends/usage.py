@@ -10,6 +10,9 @@ from freemind_dagster.backends.chat import Completion
 Spent = tuple[Iterable[float], dict[str, int]]
 """Latencies and counts, on their way from one process to another."""
 
+# The first requests also wait for the model to load, which must be forgotten.
+_FADING = 0.9
+
 
 class Usage:
     """Safe to share between threads and servers. Only a request that was answered counts."""
@@ -18,12 +21,21 @@ class Usage:
         self._lock = threading.Lock()
         self._latencies = array("f")
         self._counts = {"cache_hits": 0, "prompt_tokens": 0, "completion_tokens": 0}
+        self._working = self._queued = 0.0
+
+    @property
+    def queueing(self) -> bool:
+        """Whether requests wait for a slot, which means that the server has fewer than there are in flight."""
+        return self._queued > self._working / 2
 
     def answered(self, completion: Completion, latency: float) -> None:
         with self._lock:
             self._latencies.append(latency)
             self._counts["prompt_tokens"] += completion.prompt_tokens
             self._counts["completion_tokens"] += completion.completion_tokens
+            if completion.working_seconds:
+                self._working = _FADING * self._working + completion.working_seconds
+                self._queued = _FADING * self._queued + latency - completion.working_seconds
 
     def spared(self) -> None:
         with self._lock:

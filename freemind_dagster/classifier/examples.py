@@ -1,6 +1,7 @@
 """Labelled tweets to learn from, and the invented ones that ship with FreeMind."""
 
 import csv
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from freemind_dagster.domain.answers import Question
@@ -30,10 +31,16 @@ class Example:
 
 def corpus() -> list[Example]:
     """The invented tweets, each by an author of its own."""
-    examples = []
-    for name, weight in CORPUS_WEIGHTS.items():
-        with (DATA / name).open(encoding="utf-8", newline="") as file:
-            for number, row in enumerate(csv.DictReader(file), start=1):
-                question = Question(f"{name}:{number}", row["full_text"], row["ctx_before"] or None)
-                examples.append(Example(question, Labels.model_validate(row, strict=False), question.id, weight))
-    return examples
+    return [example for name, weight in CORPUS_WEIGHTS.items() for example in _read(name, weight)]
+
+
+def for_checking() -> list[Example]:
+    """Other invented tweets, which no model learns from and no prompt shows."""
+    return list(_read("check_tweets.csv"))
+
+
+def _read(name: str, weight: float = 1) -> Iterator[Example]:
+    with (DATA / name).open(encoding="utf-8", newline="") as file:
+        for number, row in enumerate(csv.DictReader(file), start=1):
+            question = Question(f"{name}:{number}", row["full_text"], row["ctx_before"] or None)
+            yield Example(question, Labels.model_validate(row, strict=False), question.id, weight)

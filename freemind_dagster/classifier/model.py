@@ -65,7 +65,11 @@ def decide(label: Label, head: Array, cues: Array, known: Sequence[Known]) -> Pr
     # A dense product rounds differently with the size of the batch; a sparse one doesn't.
     logits = sparse.csr_array(inputs) @ head[:-1] + head[-1]
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    probabilities = odds / odds.sum(axis=1, keepdims=True)
+    return choose(label, odds / odds.sum(axis=1, keepdims=True), known)
+
+
+def choose(label: Label, probabilities: Array, known: Sequence[Known]) -> Prediction:
+    """The answer that these probabilities call for. Only the score reads `known`."""
     leaning = probabilities * _LEANING[label]
     if label == "sentiment":
         # Thanks are sincere or ironic, never halfway: the side is chosen first, and the median taken within it.

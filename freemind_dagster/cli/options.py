@@ -24,7 +24,8 @@ READING = ("timezone", "date_order")
 RUNNING = [name for name in FLAGS if not name.startswith(("suggestion_", "reviewer", "doubt_"))]
 LABELLING = (
     *("backend", "base_url", "model", "mode", "concurrency", "agent_models", "prompts", "context_tokens"),
-    *("answer_tokens", "timeout", "patience", "cascade", "dask_address", "examples"),
+    *("answer_tokens", "thinking", "request_fields", "timeout", "patience", "cascade", "cascade_steps", "blend"),
+    *("dask_address", "examples"),
 )
 
 FirstDay = Annotated[str | None, typer.Option("--from", metavar="DAY", help="Only days from this one, as YYYY-MM-DD.")]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.labels import FIRST_LABELS, VALUES, Label, Value
@@ -11,6 +12,9 @@ LEAST_PROBABILITY = 0.001
 
 CASCADE = "cascade"
 """Ends a cascade's name as ` cascade=0.95`, and that of the model behind one of its guesses as `+cascade`."""
+
+BLEND = "blend"
+"""In a blend's name, as ` blend=0.3`. The model behind one of its answers is named `LLM+BUILT_IN`."""
 
 SLACK: dict[Label, int] = {"utile": 0, "categorie": 0, "sentiment": 1, "type_probleme": 0, "score_gravite": 1}
 """How many places of `VALUES` an answer may be off and be left as it is. Two readers often differ by one on a scale."""
@@ -45,6 +49,13 @@ class Question:
     """Whom it is sent to, for the built-in labeller."""
 
 
+class Origin(NamedTuple):
+    """What a stored label says of who gave it."""
+
+    labeller: str
+    prompt_version: str | None
+
+
 @dataclass(frozen=True, slots=True)
 class Answer:
     """One agent's answer. With no value and no error, A5 was skipped because the tweet is not useful."""
@@ -57,3 +68,5 @@ class Answer:
     """Why the output is invalid."""
     raw: str | None = None
     """The invalid output, as the model gave it."""
+    earlier: Origin | None = None
+    """Set when it was paid for under the prompts of an earlier release."""

@@ -10,7 +10,6 @@ from freemind_dagster.classifier import metrics
 from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.metrics import MISSING, Codes, Integers
 from freemind_dagster.classifier.store import ModelStore
-from freemind_dagster.domain.answers import CASCADE
 from freemind_dagster.domain.declarations import Chosen, Declaration
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import LABELS, VALUES, Label, Labels, Value
@@ -118,7 +117,7 @@ def evaluate(home: Home, reference: Reference, warnings: Sequence[str] = ()) -> 
     models = [{row[f"{label}_model"] for label in LABELS} - {None} for row in rows]
     counts = Counter(model for own in models for model in sorted(own))
     store = ModelStore(home.models)
-    learnt = {model: store.trained_on(model.removesuffix(f"+{CASCADE}")) for model in counts}
+    learnt = {model: frozenset().union(*map(store.trained_on, model.split("+"))) for model in counts}
     trained_on = sum(any(row["id"] in learnt[model] for model in own) for row, own in zip(rows, models, strict=True))
     return Report(
         tweets=len(rows),
@@ -166,7 +165,7 @@ def _with_label(report: Report, label: Declaration, rows: Sequence[Row], right: 
     return replace(
         report,
         figures=report.figures | figures(np.arange(len(rows))),
-        intervals=report.intervals | _bootstrap(figures, [row["author"] for row in rows]),
+        intervals=report.intervals | bootstrap(figures, [row["author"] for row in rows]),
         labels=report.labels | {label.name: _result(label.names, truth, given, confidences, (truth == given)[sure])},
     )
 
@@ -195,10 +194,10 @@ def _intervals(truth: Codes, given: Codes, authors: Sequence[str]) -> dict[str, 
     def figures(rows: Integers) -> dict[str, float]:
         return metrics.figures(*({label: side[label][rows] for label in LABELS} for side in (truth, given)))
 
-    return _bootstrap(figures, authors)
+    return bootstrap(figures, authors)
 
 
-def _bootstrap(
+def bootstrap(
     figures: Callable[[Integers], dict[str, float]], authors: Sequence[str]
 ) -> dict[str, tuple[float, float] | None]:
     """95% percentile bootstrap. It draws authors, not tweets: one person's tweets go wrong together."""

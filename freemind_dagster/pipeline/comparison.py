@@ -24,7 +24,6 @@ from freemind_dagster.domain.progress import Say
 from freemind_dagster.domain.text import decode
 from freemind_dagster.pipeline import texts
 from freemind_dagster.pipeline.distributed import connecting
-from freemind_dagster.rules.facts import facts_of
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import labels_toml
 from freemind_dagster.storage.home import Home
@@ -32,9 +31,6 @@ from freemind_dagster.storage.journal import given_labels
 from freemind_dagster.storage.queries import current_tables, samples
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse import declared
-
-_TEXTS = ("full_text", "ctx_before", "ctx_after", "ctx_refs")
-_FACTS = ("full_text", "ctx_before", "parent_author", "retweeted_author", "ref_authors", "ref_texts")
 
 _Values = dict[str, Value | None]
 """By tweet id."""
@@ -83,8 +79,8 @@ def compare(settings: Settings, sample: int, say: Say, labels_file: Path | None 
         rows = samples.with_machine_labels(db, list(dict.fromkeys(drawn))[:sample], before, reads_refs=labeller.costly)
     if not rows:
         raise InputError(f"{home.root} has no labelled customer tweet to compare with. Start with `freemind run FILE`.")
-    questions = [Question(row["id"], **{name: row[name] for name in _TEXTS}, brand=accounts.brand) for row in rows]
-    facts = {row["id"]: facts_of(accounts, **{name: row[name] for name in _FACTS}) for row in rows}
+    read = [texts.in_context(row, accounts) for row in rows]
+    questions, facts = [question for question, _ in read], {question.id: own for question, own in read}
     five = texts.label_questions(labeller, questions, facts, say)
     now: dict[str, _Values] = {label: {row["id"]: row[label] for row in rows} for label in LABELS}
     other: dict[str, _Values] = {label: {tweet: row[label] for tweet, row in five.items()} for label in LABELS}

@@ -63,7 +63,7 @@ class Run:
     def labeller(self) -> Labeller:
         connecting.check_available(self.settings)
         connect = partial(connecting.connect, self.settings, self.say)
-        return choose_labeller(self.settings, self.home, relabel=self.relabel, connect=connect)
+        return choose_labeller(self.settings, self.home, relabel=self.relabel, connect=connect, say=self.say)
 
     @cached_property
     def declarations(self) -> Declarations:

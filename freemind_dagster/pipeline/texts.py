@@ -19,6 +19,7 @@ from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label
 from freemind_dagster.domain.progress import Progress, Say
 from freemind_dagster.domain.results import LabelledText, labelled_text
 from freemind_dagster.domain.trace import InvalidOutput
+from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.ingest.notes import is_damaged
 from freemind_dagster.pipeline.distributed import connecting
 from freemind_dagster.rules.checker import check
@@ -27,6 +28,10 @@ from freemind_dagster.settings import Settings
 from freemind_dagster.storage import labels_toml
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal.database import Journal
+from freemind_dagster.storage.rows import Row
+
+_TEXTS = ("full_text", "ctx_before", "ctx_after", "ctx_refs")
+_FACTS = ("full_text", "ctx_before", "parent_author", "retweeted_author", "ref_authors", "ref_texts")
 
 _Answers = dict[str, dict[Label, Answer]]
 
@@ -54,6 +59,12 @@ def label_texts(settings: Settings, texts: Sequence[str], say: Say, answers: Pat
         _add_declared(settings, declarations, labeller, useful, rows, say)
     results = {text: labelled_text(rows[question.id]) for text, question in questions.items()}
     return [results[text] for text in texts]
+
+
+def in_context(row: Row, accounts: Accounts) -> tuple[Question, Facts]:
+    """A home's tweet, as a run shows it to the agents and to the checker."""
+    question = Question(row["id"], **{name: row[name] for name in _TEXTS}, brand=accounts.brand)
+    return question, facts_of(accounts, **{name: row[name] for name in _FACTS})
 
 
 def label_questions(

@@ -82,6 +82,18 @@ def test_it_saves_requests_counts_them_and_meets_its_target(labeller, server, qu
     assert not guessed(oracle.run_steps(labeller(mode=mode, cascade=TARGET), some))
 
 
+@pytest.mark.parametrize("mode", ["agents", "fused"])
+def test_counting_a_step_as_agreement_saves_more_and_meets_that_target(labeller, server, questions, mode):
+    sent, answers = [], {}
+    for steps in (1, 0):  # the second only pays for what the first saved and it doesn't
+        answers[steps] = oracle.run_steps(labeller(mode=mode, cascade=TARGET, cascade_steps=steps), questions)
+        sent.append(len(server.calls))
+    assert len(guessed(answers[1])) > len(guessed(answers[0]))
+    assert sent[1] > sent[0]
+    alone = oracle.run_steps(labeller(mode=mode), questions)
+    assert min(oracle.agreement(questions, answers[1], alone, steps=1).values()) >= TARGET
+
+
 def test_it_learns_an_llms_habit_and_leaves_it_what_it_cannot_foresee(labeller, server, questions):
     def odd(call):
         noise = sum(oracle.target_of(call).encode()) % 3

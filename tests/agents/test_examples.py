@@ -47,7 +47,8 @@ def test_an_agent_is_shown_the_nearest_reviewed_tweet_but_never_its_own_review(r
         }
         for id in "13"
     }
-    assert shown == {"3": {f"{TEXTS['1']}\n{BILL.model_dump_json()}"}, "1": {f"{TEXTS['2']}\n{BILL.model_dump_json()}"}}
+    bill = '{"sujet":"facturation","nature":"question","ton":"neutre","utile":true,"note":0}'
+    assert shown == {"3": {f"{TEXTS['1']}\n{bill}"}, "1": {f"{TEXTS['2']}\n{bill}"}}
 
 
 def test_examples_are_off_by_default_and_a_new_review_costs_no_request(reviewed, server):

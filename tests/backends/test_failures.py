@@ -23,9 +23,9 @@ def test_an_invalid_answer_is_asked_again_with_the_error(serve, labeller, label,
     assert values(label(labeller(server, backend), "a")["0"]) == LABELS
     [retry] = [call for call in server.calls if call.is_retry]
     said, correction = retry.body["messages"][-2:]
-    assert said["content"] == '{"sentiment": "colere"}'
-    assert "« sentiment » n'est pas permise" in correction["content"]
-    assert '"tres_negatif"' in correction["content"]
+    assert said["content"] == '{"ton": "colere"}'
+    assert "« ton » n'est pas permise" in correction["content"]
+    assert '"furieux"' in correction["content"]
 
 
 @pytest.mark.parametrize(

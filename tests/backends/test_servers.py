@@ -7,9 +7,9 @@ from time import time
 
 import pytest
 
+from freemind_dagster.agents.prompts import load_prompts
 from freemind_dagster.backends.faults import Fault
 from freemind_dagster.domain.answers import Question
-from freemind_dagster.domain.labels import VALUES
 from tests.support.model_server import LABELS, Fail, Say, values
 
 pytestmark = pytest.mark.slow
@@ -29,7 +29,6 @@ def test_ollama_is_told_never_to_truncate_nor_to_penalise_nor_to_ramble(serve, l
         assert (call.body["truncate"], call.body["shift"], call.body["stream"]) == (False, False, False)
         greedy, penalties = {"temperature": 0, "seed": 0, "top_p": 1}, {"presence_penalty": 0, "frequency_penalty": 0}
         assert call.body["options"] == {**greedy, **penalties, "repeat_penalty": 1, "num_ctx": 8000, "num_predict": 512}
-        assert "think" not in call.body
 
 
 def test_openai_gets_a_strict_schema_a_length_limit_and_the_key(serve, labeller, label):
@@ -49,15 +48,15 @@ def test_openai_gets_a_strict_schema_a_length_limit_and_the_key(serve, labeller,
 def test_the_schema_has_only_enums_booleans_and_bounded_integers(serve, labeller, label, backend):
     server = serve()
     label(labeller(server, backend, mode="fused"), "a")
-    enums = {n: {"type": "string", "enum": list(VALUES[n])} for n in ("categorie", "sentiment", "type_probleme")}
+    enums = {term.key: {"type": "string", "enum": list(term.words)} for term in load_prompts().terms.values()}
     assert server.calls[0].schema == {
         "type": "object",
         "properties": {
-            "utile": {"type": "boolean"},
             **enums,
-            "score_gravite": {"type": "integer", "minimum": -10, "maximum": 10},
+            "utile": {"type": "boolean"},
+            "note": {"type": "integer", "minimum": -10, "maximum": 10},
         },
-        "required": list(LABELS),
+        "required": ["sujet", "nature", "ton", "utile", "note"],
         "additionalProperties": False,
     }
 
@@ -68,9 +67,10 @@ def test_the_agents_requests_start_alike_up_to_the_end_of_the_tweet(serve, label
     assert "le tweet cité" in shared_start(server)
 
 
-def test_fused_requests_start_alike_up_to_the_end_of_the_guide(serve, labeller, label):
+def test_every_request_of_both_modes_starts_with_the_same_guide(serve, labeller, label):
     server = serve()
     label(labeller(server, mode="fused"), "a", "b")
+    label(labeller(server), "c")
     assert len(shared_start(server)) > 0.9 * len(server.calls[0].prompt)
 
 
@@ -85,17 +85,17 @@ def test_fused_requests_start_alike_up_to_the_end_of_the_guide(serve, labeller, 
     ],
 )
 def test_a_long_prompt_loses_context_but_never_the_tweet(serve, labeller, label, backend, refusal):
-    server = serve(lambda call: refusal if call.prompt.count("¤") > 900 else None)
+    server = serve(lambda call: refusal if call.prompt.count("¤") > 500 else None)
     text = "§" * 3000
     answers = label(labeller(server, backend, mode="fused"), Question("0", text, *["¤" * 800] * 3))
     assert values(answers["0"]) == LABELS
-    assert [call.prompt.count("¤") for call in server.calls] == [2400, 1200, 600]
+    assert [call.prompt.count("¤") for call in server.calls] == [1600, 800, 400]
     assert all(text in call.prompt for call in server.calls)
 
 
 def test_a_tweet_too_long_for_the_model_fails_alone_until_the_context_grows(serve, labeller, label):
     def script(call):
-        if len(call.prompt) > call.body["options"]["num_ctx"]:
+        if len(call.prompt) // 2 > call.body["options"]["num_ctx"]:
             return Fail(400, "the input length exceeds the context length")
         return None
 

@@ -41,7 +41,8 @@ def runs_of_eight_words(text):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "name", ["training_timeline.csv", "training_lifelike.csv", "training_varied.csv", "reasons_corpus.csv"]
+    "name",
+    ["training_timeline.csv", "training_lifelike.csv", "training_varied.csv", "reasons_corpus.csv", "check_tweets.csv"],
 )
 def test_no_added_row_shares_eight_words_with_a_real_tweet(real_data, name):
     real = set().union(*(runs_of_eight_words(q.full_text) for q, _ in real_tweets.questions(real_data).values()))

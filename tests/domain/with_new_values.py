@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from freemind_dagster.agents.cascade import student
+from freemind_dagster.agents.prompts import load_prompts
 from freemind_dagster.classifier.examples import corpus
 from freemind_dagster.classifier.model import Model
 from freemind_dagster.classifier.store import SHIPPED_FILE
@@ -78,9 +79,9 @@ def test_an_llm_is_told_of_them_and_may_give_them(home, mode):
     told = {"categorie": "il propose.", "sentiment": "il a peur.", "type_probleme": "hameçonnage."}
     for label, value in NEW.items():
         call = next(call for call in server.calls if label in call.labels)
-        assert value in call.schema["properties"][label]["enum"]
+        assert value in call.schema["properties"][load_prompts().terms[label].key]["enum"]
         assert f"- {value} : {told[label]}\n" in call.prompt
-    assert any(("- inquiet : 3, de 1 à 8" if mode == "fused" else "va de 1 à 8") in c.prompt for c in server.calls)
+    assert any((" inquiet 3," if mode == "fused" else "de 1 à 8") in c.prompt for c in server.calls)
     assert "inquiet" in home.cli("explain", 103).out
 
 

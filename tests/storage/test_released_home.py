@@ -10,6 +10,7 @@ import tarfile
 
 import pytest
 
+from freemind_dagster.agents.prompts import EARLIER
 from freemind_dagster.defs.instance import open_instance
 from tests.support.exports import THREAD, tweet, write_export
 from tests.support.homes import RESULT, TestHome
@@ -108,6 +109,17 @@ def test_it_opens_whole_and_no_model_is_asked_again(old, server, warehouse):
     assert (after, len(server.calls)) == (before, asked)
     with open_instance(old.home) as instance:
         assert set(instance.get_run_ids()) > set(history) != set()
+
+
+def test_the_earlier_prompts_find_every_answer_that_it_paid_for(old, server):
+    asked, before = len(server.calls), old.rows("FROM labels_utile WHERE label_source = 'model'")
+    old.load(relabel=True)  # the built-in labeller's labels take their place
+    assert "only because the upgrade changed the prompts" in old.cli("plan", *server.flags(), "--relabel").err
+    old.load(**server.settings(), prompts=EARLIER, relabel=True)
+    assert len(server.calls) == asked
+    assert old.value("SELECT list(DISTINCT labeller) FROM labels_utile WHERE labeller NOT NULL") == [
+        before[0]["labeller"]
+    ]
 
 
 def test_a_person_is_forgotten_in_an_odd_file_that_was_withdrawn(old, server):

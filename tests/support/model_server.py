@@ -10,13 +10,16 @@ import socket
 import threading
 import time
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from freemind_dagster.agents.prompts import load_prompts
 
 MODEL = "scripted"
 LABELS = {"utile": True, "categorie": "probleme", "sentiment": "negatif", "type_probleme": "panne", "score_gravite": 5}
 AZURE = "/openai/deployments/scripted"
 _CHAT_PATHS = {"/api/chat": "ollama", "/v1/chat/completions": "openai", f"{AZURE}/chat/completions": "openai"}
+_TERMS = {term.key: term for term in load_prompts().terms.values()}
 
 
 @dataclass
@@ -41,7 +44,17 @@ class Call:
 
     @property
     def labels(self):
-        return tuple(self.schema["properties"])
+        return tuple(_TERMS[key].label if key in _TERMS else key for key in self.schema["properties"])
+
+    def spelt(self, labels):
+        """Those that the schema asks for, in its words."""
+        answer = {}
+        for (key, form), label in zip(self.schema["properties"].items(), self.labels, strict=True):
+            if label in labels:
+                value = labels[label]
+                is_reworded = key in _TERMS and isinstance(value, str) and value not in form.get("enum", [value])
+                answer[key] = _TERMS[key].word_for.get(value, value) if is_reworded else value
+        return answer
 
     @property
     def prompt(self):
@@ -63,6 +76,8 @@ class Say:
     tokens: list | None = None
     model: str | None = None
     prompt_tokens: int | None = None
+    working_seconds: float | None = None
+    """Set by the server: how long a slot had the request."""
 
 
 @dataclass
@@ -117,6 +132,8 @@ class ScriptedServer:
         self.last_answer_at = None
         self.is_ollama = False
         """When set, it gives its version as Ollama does."""
+        self.gives_timings = False
+        """When set, it says how long it worked, as Ollama and llama.cpp do."""
         self.frozen = False
         """When set, not even the list of models is answered."""
         self.closing = threading.Event()
@@ -180,9 +197,8 @@ class ScriptedServer:
                 self.busy_seconds += busy
                 self.last_answer_at = time.monotonic()
         if reply is None or isinstance(reply, dict):
-            labels = LABELS | (reply or {})
-            reply = Say(json.dumps({name: labels[name] for name in call.labels if name in labels}))
-        return call, reply
+            reply = Say(json.dumps(call.spelt(LABELS | (reply or {})), ensure_ascii=False))
+        return call, replace(reply, working_seconds=busy) if isinstance(reply, Say) and self.gives_timings else reply
 
 
 class _Http(ThreadingHTTPServer):
@@ -242,12 +258,12 @@ class _Handler(BaseHTTPRequestHandler):
 def _completion(call, say):
     model, reason = say.model or call.body["model"], {True: "length", False: "stop"}.get(say.cut, say.cut)
     read, written = say.prompt_tokens or len(call.prompt) // 4, len(say.content or "") // 4
-    tokens = say.tokens if call.body.get("logprobs") else None
+    tokens, seconds = say.tokens if call.body.get("logprobs") else None, say.working_seconds or 0
     if call.backend == "ollama":
         message = {"role": "assistant", "content": say.content, "thinking": say.reasoning}
-        counts = {"prompt_eval_count": read, "eval_count": written}
+        counts = {"prompt_eval_count": read, "eval_count": written, "eval_duration": int(seconds * 1e9)}
         return {"model": model, "message": message, "done": True, "done_reason": reason, "logprobs": tokens, **counts}
     message = {"role": "assistant", "content": say.content, "reasoning_content": say.reasoning}
     choice = {"message": message, "finish_reason": reason, "logprobs": tokens and {"content": tokens}}
     usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
-    return {"model": model, "choices": [choice], "usage": usage}
+    return {"model": model, "choices": [choice], "usage": usage, "timings": {"predicted_ms": seconds * 1e3}}

@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import replace
+from statistics import fmean
 
-from freemind_dagster.domain.labels import FIRST_LABELS, LABELS
+from freemind_dagster.domain.answers import SLACK
+from freemind_dagster.domain.labels import FIRST_LABELS, LABELS, VALUES
 from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.rules.checker import check
 from freemind_dagster.rules.facts import facts_of
@@ -32,12 +34,18 @@ def run_steps(labeller, questions):
     return answers
 
 
-def agreement(questions, answers, others):
+def agreement(questions, answers, others, steps=0):
     """For each label, the share of the tweets on which two sets of answers end the same after the checker."""
     pairs = [
         (_checked(question, answers[question.id]), _checked(question, others[question.id])) for question in questions
     ]
-    return {label: sum(one[label] == other[label] for one, other in pairs) / len(pairs) for label in LABELS}
+
+    def agree(label, one, other):
+        if one is None or other is None:
+            return one == other
+        return abs(VALUES[label].index(one) - VALUES[label].index(other)) <= steps * SLACK[label]
+
+    return {label: fmean(agree(label, one[label], other[label]) for one, other in pairs) for label in LABELS}
 
 
 def _checked(question, answers):

@@ -20,7 +20,7 @@ from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.model import Model
 from freemind_dagster.classifier.store import SavedModel
 from freemind_dagster.domain.answers import CASCADE, Answer, Question, chance_of_standing
-from freemind_dagster.domain.labels import FIRST_LABELS, LABELS, VALUES, Label
+from freemind_dagster.domain.labels import FIRST_LABELS, LABELS, Label
 from freemind_dagster.storage.journal import events
 from freemind_dagster.storage.journal.database import Journal
 
@@ -34,10 +34,11 @@ class CascadeLabeller:
     costly = True
 
     def __init__(self, llm: LlmLabeller, built_in: SavedModel, target: float, journal: Journal) -> None:
-        self.llm, self.target = llm, target
+        self.llm, self.target, self._steps = llm, target, llm.settings.cascade_steps
         self.model, self.prompt_version = llm.model, llm.prompt_version
-        self.name = f"{llm.name} {CASCADE}={target}"
+        self.name = f"{llm.name} {CASCADE}={target}" + (f" steps={self._steps}" if self._steps else "")
         self.declared_by, self.answer_declared = llm.declared_by, llm.answer_declared
+        self.answered_before = llm.answered_before
         self._built_in, self._journal = built_in, journal
         self._subject = f"{self.name} {built_in.name}"
         self._readings: dict[str, Array] = {}
@@ -72,7 +73,9 @@ class CascadeLabeller:
         # The sample's answers are looked up again with everybody's, and count as cache hits then.
         self._sample_hits = self.llm.usage()["cache_hits"] or 0
         labels = [given[question.id] for question in sample]
-        self.policy = Policy.choose(parts, self.target, tickets, readings, labels, fused=self.llm.team.fused)
+        self.policy = Policy.choose(
+            parts, self.target, tickets, readings, labels, fused=self.llm.team.fused, steps=self._steps
+        )
         self._in_use = True
         with events.log(self._journal) as log:
             log.add(_EVENT, self._subject, self.policy.to_json())
@@ -108,14 +111,11 @@ class CascadeLabeller:
         reading, known = self._readings.get(task.question.id), task.question.known
         if reading is None or self.policy is None:
             return None
-        if self.llm.team.fused:
-            guessed = guesses(self.policy.student, reading, known, fused=True)
-            # A score only goes with the labels that were guessed with it.
-            if any(guessed[label].value != known[label] for label in FIRST_LABELS if label in known):
-                return None
-        else:
-            [label] = task.agent.labels
-            guessed = {label: self.policy.student.guess(label, reading, known.get("sentiment"))}
+        fused = self.llm.team.fused
+        guessed = guesses(self.policy.student, reading, known, task.agent.labels, fused=fused, steps=self.policy.steps)
+        # A score only goes with the labels that were guessed with it.
+        if fused and any(guessed[label].value != known[label] for label in FIRST_LABELS if label in known):
+            return None
         if any(guess.doubt >= self.policy.thresholds[label] for label, guess in guessed.items()):
             return None
         if task.counted:
@@ -155,6 +155,6 @@ class CascadeLabeller:
         return int.from_bytes(hashlib.blake2b(json.dumps(texts).encode(), digest_size=8).digest())
 
     def _answer(self, label: Label, guess: student.Guess) -> Answer:
-        probabilities = dict(zip(VALUES[label], guess.probabilities.tolist(), strict=True))
+        probabilities = guess.by_value(label)
         confidence = chance_of_standing(label, guess.value, probabilities)
         return Answer(guess.value, f"{self._built_in.name}+{CASCADE}", confidence, probabilities)

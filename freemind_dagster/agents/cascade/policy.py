@@ -13,7 +13,8 @@ from freemind_dagster.agents.cascade.student import Guess, Student
 from freemind_dagster.agents.team import SCORE
 from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.model import Known
-from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, LABELS, NOT_USEFUL_FORM, Label
+from freemind_dagster.domain.answers import SLACK
+from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, LABELS, NOT_USEFUL_FORM, VALUES, Label
 
 # The published labels that an answer can change: the checker applies the not-useful form and the sentiment's range.
 _AFFECTS: dict[Label, tuple[Label, ...]] = {
@@ -38,15 +39,25 @@ class Policy:
     audited_tweets: int
     audited: Mapping[Label, float]
     """The agreement of all the run's labels with the LLM's, as the audit sample estimates it."""
+    steps: int = 0
+    """1 if a step on either scale counts as agreement."""
 
     @classmethod
     def choose(
-        cls, parts: Sizes, target: float, tickets: Array, readings: Array, answers: Sequence[Known], *, fused: bool
+        cls,
+        parts: Sizes,
+        target: float,
+        tickets: Array,
+        readings: Array,
+        answers: Sequence[Known],
+        *,
+        fused: bool,
+        steps: int = 0,
     ) -> Self:
         """`readings` and the LLM's `answers` are those of the three samples, in order."""
         student = Student.learn(readings[: parts.learning], answers[: parts.learning])
         mistakes = [
-            _mistakes(guesses(student, reading, given, fused=fused), given)
+            _mistakes(guesses(student, reading, given, LABELS, fused=fused, steps=steps), given, fused, steps)
             for reading, given in zip(readings[parts.learning :], answers[parts.learning :], strict=True)
         ]
         calibration, audit = mistakes[: parts.calibration], mistakes[parts.calibration :]
@@ -59,7 +70,7 @@ class Policy:
             label: 1 - sum(label in tweet for tweet in spoilt) / len(audit) * parts.rest / sum(parts)
             for label in LABELS
         }
-        return cls(student, thresholds, np.sort(tickets), len(audit), audited)
+        return cls(student, thresholds, np.sort(tickets), len(audit), audited, steps)
 
     def covers(self, tickets: Array) -> Array:
         found: Array = self.tickets.take(np.searchsorted(self.tickets, tickets), mode="clip") == tickets
@@ -80,30 +91,44 @@ class Policy:
         )
 
 
-def guesses(student: Student, reading: Array, known: Known, *, fused: bool) -> dict[Label, Guess]:
-    """The five guesses. A fused request is saved whole or not at all, so its guesses share one doubt."""
-    first = {label: student.guess(label, reading) for label in FIRST_LABELS}
+def guesses(
+    student: Student, reading: Array, known: Known, labels: Sequence[Label], *, fused: bool, steps: int
+) -> dict[Label, Guess]:
+    """A fused request is saved whole or not at all, so its five guesses share one doubt."""
     if not fused:
-        return first | {SCORE: student.guess(SCORE, reading, known.get("sentiment"))}
-    five = first | {SCORE: student.guess(SCORE, reading, first["sentiment"].value)}
-    doubt = 1 - math.prod(1 - guess.doubt for guess in five.values())
+        # A5 starts from the sentiment, whose next step may move the score by two. So only the score gets its step.
+        own = {label: student.guess(label, reading, known.get("sentiment")) for label in labels}
+        return {label: guess.within(label, steps) if label == SCORE else guess for label, guess in own.items()}
+    five = {label: student.guess(label, reading) for label in FIRST_LABELS}
+    five[SCORE] = student.guess_score_blind(reading, five["sentiment"])
+    doubt = 1 - math.prod(1 - guess.within(label, steps).doubt for label, guess in five.items())
     return {label: guess._replace(doubt=doubt) for label, guess in five.items()}
 
 
-def _mistakes(guessed: Mapping[Label, Guess], given: Known) -> Mistakes:
+def _mistakes(guessed: Mapping[Label, Guess], given: Known, fused: bool, steps: int) -> Mistakes:
     """It may count a harmless mistake, never the reverse. So a lower threshold can only spoil fewer labels."""
     right = dict(given)
     if (gravity := GRAVITY.get(str(given["sentiment"]))) and (score := given[SCORE]) is not None:
         right[SCORE] = gravity.clamp(int(score))
     if given["utile"] is False:
         right[SCORE] = guessed[SCORE].value  # nobody reads it, unless `utile` is wrong
+
+    def spoils(cause: Label, label: Label) -> bool:
+        guess, value = guessed[cause].value, right[cause]
+        if guess == value:
+            return False
+        if cause == label:
+            return value is None or abs(VALUES[label].index(guess) - VALUES[label].index(value)) > steps * SLACK[label]
+        if cause == "sentiment":
+            return not fused  # there the score is guessed with it, and judged on its own
+        # With or without the not-useful form, an answer that already is that form's gives the same label.
+        return label == SCORE or given[label] != NOT_USEFUL_FORM[label]
+
     return [
         (cause, label, guess.doubt)
         for cause, guess in guessed.items()
-        if guess.value != right[cause]
         for label in _AFFECTS[cause]
-        # With or without the not-useful form, an answer that already is that form's gives the same label.
-        if not (cause == "utile" and label in ("categorie", "type_probleme") and given[label] == NOT_USEFUL_FORM[label])
+        if spoils(cause, label)
     ]
 
 

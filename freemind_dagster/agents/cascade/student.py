@@ -12,7 +12,7 @@ from freemind_dagster.agents.team import SCORE
 from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.metrics import MISSING, encode
 from freemind_dagster.classifier.model import Known, Model
-from freemind_dagster.domain.answers import Question
+from freemind_dagster.domain.answers import Question, chance_of_standing
 from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, LABELS, VALUES, Label, Value
 
 # How firmly the built-in labeller's own odds hold against the sample.
@@ -29,6 +29,13 @@ class Guess(NamedTuple):
     value: Value
     doubt: float
     probabilities: Array
+
+    def within(self, label: Label, steps: int) -> "Guess":
+        """The same, doubted only for being further off than that."""
+        return self._replace(doubt=1 - chance_of_standing(label, self.value, self.by_value(label))) if steps else self
+
+    def by_value(self, label: Label) -> dict[Value, float]:
+        return dict(zip(VALUES[label], self.probabilities.tolist(), strict=True))
 
 
 def read(model: Model, questions: Sequence[Question]) -> Array:
@@ -74,6 +81,12 @@ class Student:
             probabilities = probabilities @ (GRAVITY[str(sentiment)].base + _STEPS[:, None] == _SCORES)
         best = int(probabilities.argmax())
         return Guess(VALUES[label][best], 1 - float(probabilities[best]), probabilities)
+
+    def guess_score_blind(self, reading: Array, sentiment: Guess) -> Guess:
+        """When the sentiment is a guess too: the score for that sentiment, with the doubt that any other would cast."""
+        each = np.array([self.guess(SCORE, reading, value).probabilities for value in VALUES["sentiment"]])
+        probabilities, value = sentiment.probabilities @ each, self.guess(SCORE, reading, sentiment.value).value
+        return Guess(value, 1 - float(probabilities[VALUES[SCORE].index(value)]), probabilities)
 
 
 _ENDS = np.cumsum([len(VALUES[label]) for label in FIRST_LABELS])

@@ -48,11 +48,20 @@ _RUN_SIZES = (*range(100, 1000, 100), *range(1000, 10_000, 1000), 10_000, 20_000
 def doctor(
     settings: Settings,
     send_test: Annotated[bool, typer.Option("--send-test", help="Send a test alert to each of notify_urls.")] = False,
+    quality: Annotated[bool, typer.Option("--quality", help="Score the model beside the built-in labeller.")] = False,
+    sample: Annotated[int, typer.Option(min=10, metavar="N", help="The most tweets that --quality labels.")] = 100,
 ) -> None:
-    """Check the settings, the home and the model server, and label one invented tweet. Stores nothing."""
+    """Check the settings, the home and the model server, and label one invented tweet. Changes no label."""
+    if quality and settings.backend == "local":
+        raise InputError("--quality scores an LLM beside the built-in labeller. Name one with --backend and --model.")
     for status, subject, text in _examine(settings, send_test):
         print(f"{status:<5} {subject + ':':<12} {harmless(text)}", flush=True)
-    print("Ready for `freemind run`.")
+    if quality:
+        from freemind_dagster.cli.quality import show_quality
+
+        show_quality(settings, sample)
+    else:
+        print("Ready for `freemind run`.")
 
 
 def _examine(settings: Settings, send_test: bool) -> Iterator[Finding]:
@@ -70,18 +79,20 @@ def _examine(settings: Settings, send_test: bool) -> Iterator[Finding]:
         yield "ok", "Labeller", f"{choose_labeller(settings, Home(settings.home)).name}; it needs no server"
         if settings.model or settings.base_url:
             yield "warn", "Model", "--model and --base-url have no effect without --backend ollama or --backend openai"
-        if settings.cascade or settings.examples:
-            yield "warn", "Labeller", "--cascade and --examples have no effect without an LLM"
+        if settings.cascade or settings.examples or settings.blend:
+            yield "warn", "Labeller", "--cascade, --examples and --blend have no effect without an LLM"
         return
     # A journal of its own, so that the server is really asked each time.
     with TemporaryDirectory(prefix="freemind-doctor-") as folder:
-        labeller = LlmLabeller(
-            settings, Journal(Path(folder, "journal.sqlite")), connect=partial(connecting.connect, settings, say)
-        )
+        # One request at a time, so that a single slot has to read the guide.
+        alone, journal = settings.model_copy(update={"concurrency": 1}), Journal(Path(folder, "journal.sqlite"))
+        labeller = LlmLabeller(alone, journal, connect=partial(connecting.connect, settings, say))
         yield "ok", "Prompts", f"{labeller.prompt_version}, from {settings.prompts or 'FreeMind'}, {settings.mode} mode"
         yield _room(labeller, settings)
         if settings.cascade:
             yield _cascade(settings.cascade, settings)
+        elif settings.cascade_steps:
+            yield "warn", "Cascade", "--cascade-steps has no effect without --cascade"
         if not settings.dask_address:  # its workers may reach servers that this machine doesn't
             yield from _servers(labeller)
         yield from _trial(labeller)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter, ValidationError
 
 from freemind_dagster.agents import outputs
+from freemind_dagster.agents.terms import Term
 from freemind_dagster.backends.chat import ChatRequest, Completion
 from freemind_dagster.backends.faults import RefusedError, TooLongError
 from freemind_dagster.backends.json_reply import find_object
@@ -101,7 +102,8 @@ class Request:
             "argument": {"type": "string", **bound(maxLength=_ARGUMENT_CHARS)},
             "citations": {"type": "array", "items": _object(citation), **bound(maxItems=_MOST_CITATIONS)},
         }
-        return _object(speech if self.task == "clarification" else speech | outputs.schema(LABELS)["properties"])
+        labels = outputs.schema([Term.of(label) for label in LABELS])["properties"]
+        return _object(speech if self.task == "clarification" else speech | labels)
 
     def _read(self, completion: Completion) -> AnyEntry:
         if completion.cut:
@@ -118,7 +120,7 @@ class Request:
             if not speech["argument"]:
                 raise _Unusable("« argument » est vide")
             return e.Clarification(**speech)
-        labels: dict[Any, Any] = {label: outputs.value_of(label, found.get(label)) for label in LABELS}
+        labels: dict[Any, Any] = {label: Term.of(label).value_of(found.get(label)) for label in LABELS}
         if wrong := [label for label, value in labels.items() if value is None]:
             raise _Unusable(f"il faut une valeur permise par le guide pour {', '.join(wrong)}")
         if self.task == "verdict":

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate, chain, count, islice
 from pathlib import Path
 
-from freemind_dagster.agents.prompts import load_prompts
+from freemind_dagster.agents.prompts import EARLIER, load_prompts
 from freemind_dagster.debate.entries import Source
 from freemind_dagster.domain import french
 from freemind_dagster.domain.brand import FREE, Brand
@@ -82,8 +82,8 @@ def gather(home: Home, dossier: Dossier, brand: Brand = FREE) -> Evidence:
 
 
 def _guide(brand: Brand) -> Iterator[Source]:
-    """The definitions that the agents are given, whole: every debate is about all five labels."""
-    blocks = load_prompts(brand=brand).blocks
+    """The definitions that name each value as the tables do, whole: every debate is about all five labels."""
+    blocks = load_prompts(EARLIER, brand).blocks
     ranges = " ; ".join(f"{name} {base} ({low} à {high})" for name, (base, low, high) in GRAVITY.items())
     extra = {
         "utile": [f"Quand utile vaut false : {in_words(NOT_USEFUL_FORM)}."],

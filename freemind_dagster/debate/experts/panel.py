@@ -51,6 +51,8 @@ def _seat(key: SeatKey, table: _Table, settings: Settings) -> Seat:
     given = table.model_dump(exclude_none=True, exclude={"temperature", "key_variable"})
     # Another back end doesn't live at the run's address.
     inherited = {"base_url": None} if table.backend not in (None, settings.backend) else {}
+    if table.base_url or inherited:
+        inherited["request_fields"] = None  # they are in one server's words
     try:
         own = Settings(**settings.model_dump() | inherited | given)
     except ValidationError as error:

@@ -3,17 +3,18 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from datetime import date
 
 from freemind_dagster.agents.interface import AsksAhead
+from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.labels import FIRST_LABELS
 from freemind_dagster.domain.progress import Progress, counted
 from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.run import Run
-from freemind_dagster.pipeline.steps import labels
+from freemind_dagster.pipeline.steps import labels, relabel_warnings
 from freemind_dagster.pipeline.steps.order import BEFORE_LABELS
 from freemind_dagster.storage.queries import counts
 from freemind_dagster.storage.warehouse import refilling
@@ -63,6 +64,8 @@ class _Asking:
         self._day_of = {row["id"]: row["day"] for row in labels.needing(self._file, FIRST_LABELS)}
         self._open: Counter[date] = Counter(self._day_of.values())
         self._total, self._answered = len(self._day_of), 0
+        if self._total:
+            relabel_warnings.warn(run, self._questions())
         run.say(f"Asking {run.labeller.model} about {counted(self._total, 'tweet')}")
         self._started, self._stopping = time.monotonic(), threading.Event()
         self.failure: Exception | None = None
@@ -86,10 +89,12 @@ class _Asking:
         self._stopping.set()
         self._thread.join()
 
+    def _questions(self) -> Iterator[Question]:
+        return (labels.question_of(row, self._brand) for row in labels.needing(self._file, FIRST_LABELS))
+
     def _ask(self, labeller: AsksAhead, progress: Progress) -> None:
-        questions = (labels.question_of(row, self._brand) for row in labels.needing(self._file, FIRST_LABELS))
         try:
-            for question in labeller.ask_ahead(questions, self._stopping):
+            for question in labeller.ask_ahead(self._questions(), self._stopping):
                 self._open[self._day_of.pop(question.id)] -= 1
                 self._answered += 1
                 progress.advance()

@@ -38,7 +38,8 @@ class _DryRun(Engine):
 
     def materialise(self, run: Run, known: Days, days: Days) -> None:
         dry = dry_run_of(run.labeller)
-        run.labeller, run.say = dry or run.labeller, lambda _: None
+        run.labeller, say = dry or run.labeller, run.say
+        run.say = lambda line: say(line) if line.startswith("Warning") else None
         # The free ones would train their models in the real home.
         run.declarations = tuple(label for label in run.declarations if dry and label.by == "llm")
         start = time.monotonic()

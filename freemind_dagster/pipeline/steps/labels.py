@@ -8,14 +8,14 @@ from pathlib import Path
 
 from freemind_dagster.agents.interface import Sampling
 from freemind_dagster.agents.local import LocalLabeller
-from freemind_dagster.domain.answers import LEAST_PROBABILITY, Answer, Question
+from freemind_dagster.domain.answers import LEAST_PROBABILITY, Answer, Origin, Question
 from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flow import LABEL_STEP
 from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, Label, Value
 from freemind_dagster.domain.progress import Progress, counted, listed
 from freemind_dagster.pipeline.run import Run
-from freemind_dagster.pipeline.steps import built_in_labels
+from freemind_dagster.pipeline.steps import built_in_labels, relabel_warnings
 from freemind_dagster.storage import parsed_rows
 from freemind_dagster.storage.journal import paid_labels
 from freemind_dagster.storage.rows import Row
@@ -36,6 +36,8 @@ def label_tweets(run: Run, days: Days, labels: Sequence[Label]) -> None:
     early, groups = export_questions(run, questions, days, labels)
     total = sum(groups.values())
     run.say(f"{agents}: {counted(early + total, 'tweet')} to label with {run.labeller.model}")
+    if FIRST_LABELS in groups:
+        relabel_warnings.warn(run, (question_of(row, run.brand) for row in needing(questions, FIRST_LABELS)))
     if FIRST_LABELS in groups and isinstance(run.labeller, Sampling):
         run.labeller.prepare(
             lambda: (question_of(row, run.brand) for row in needing(questions, FIRST_LABELS)),
@@ -134,6 +136,7 @@ def question_of(row: Row, brand: Brand = FREE) -> Question:
 
 
 def _columns(run: Run, label: Label, answer: Answer) -> Row:
+    origin = answer.earlier or Origin(run.labeller.name, run.labeller.prompt_version)
     return {
         label: answer.value,
         "confidence": answer.confidence,
@@ -141,9 +144,9 @@ def _columns(run: Run, label: Label, answer: Answer) -> Row:
         "error": answer.error,
         "raw_answer": answer.raw,
         "label_source": "model",
-        "labeller": run.labeller.name,
+        "labeller": origin.labeller,
         "llm_model": answer.model,
-        "prompt_version": run.labeller.prompt_version,
+        "prompt_version": origin.prompt_version,
         "run_id": run.run_id,
     }
 

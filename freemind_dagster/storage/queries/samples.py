@@ -45,8 +45,9 @@ def with_machine_labels(db: Db, ids: Collection[str], labels: Declarations, *, r
     ]
     joins = " ".join(f"LEFT JOIN {one.step} l_{one.name} ON l_{one.name}.id = t.id" for one in labels)
     return db.rows(
-        f"""SELECT t.id, {text} AS full_text, c.* EXCLUDE (id), {", ".join(columns)}
-            FROM deduped_tweets t JOIN tweet_context c ON c.id = t.id JOIN checked_labels k ON k.id = t.id {joins}
+        f"""SELECT t.id, {text} AS full_text, t.author, c.* EXCLUDE (id), {", ".join(columns)}
+            FROM (SELECT *, {HANDLE_KEY} AS author FROM deduped_tweets) t
+            JOIN tweet_context c ON c.id = t.id JOIN checked_labels k ON k.id = t.id {joins}
             WHERE t.id {_IN_IDS} ORDER BY md5(t.id)""",
         ids=list(ids),
     )

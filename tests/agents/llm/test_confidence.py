@@ -5,10 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freemind_dagster.agents.confidence import belief
+from freemind_dagster.agents import confidence as module
+from freemind_dagster.agents.prompts import EARLIER
 from freemind_dagster.agents.record import Record
+from freemind_dagster.agents.terms import Term
 from freemind_dagster.domain.labels import LABELS, VALUES
 from tests.support.model_server import Say, token
+
+
+def belief(tokens, name, value):
+    return module.belief(tokens, Term.of(name), value)
 
 
 def answer(name, *value_tokens, opening='":'):
@@ -109,11 +115,11 @@ def test_each_fused_label_gets_its_own_confidence_and_keeps_it_in_the_journal(se
         token("}"),
     ]
     server = serve(lambda call: Say("".join(each["token"] for each in tokens), tokens=tokens))
-    answers = label(labeller(server, backend, mode="fused"), "a")["0"]
+    answers = label(labeller(server, backend, mode="fused", prompts=EARLIER), "a")["0"]
     assert answers["utile"].probabilities == {True: 0.9, False: 0.1}
     assert answers["categorie"].confidence == 0.6
     assert answers["score_gravite"].probabilities == {0: 0.7, 2: 0.3}
-    assert label(labeller(server, backend, mode="fused"), "a")["0"] == answers
+    assert label(labeller(server, backend, mode="fused", prompts=EARLIER), "a")["0"] == answers
     assert len(server.calls) == 1
 
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from freemind_dagster.agents.prompts import EARLIER
 from freemind_dagster.agents.team import Team
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.errors import FreeMindError
@@ -89,7 +90,7 @@ def test_a_few_invalid_answers_keep_their_paid_labels_even_through_a_rebuild(ser
 
 def test_the_keys_of_paid_answers_are_those_of_the_first_release():
     keys = [
-        Team(Settings(backend=backend, model="m", mode=mode)).agents[0].key(Question("1", "a"))
+        Team(Settings(backend=backend, model="m", mode=mode, prompts=EARLIER)).agents[0].key(Question("1", "a"))
         for backend, mode in (("ollama", "agents"), ("openai", "fused"))
     ]
     assert keys == ["d1ed4436f3a8f56520f73c0f3df268d9", "2420bb61d59bbc1a6d50e0aa47af9608"]

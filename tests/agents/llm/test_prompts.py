@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from freemind_dagster.agents.llm import LlmLabeller
-from freemind_dagster.agents.prompts import fill, load_prompts
+from freemind_dagster.agents.prompts import EARLIER, fill, load_prompts
 from freemind_dagster.agents.team import Team
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.errors import InputError
-from freemind_dagster.domain.labels import AGENT, FIRST_LABELS, GRAVITY, VALUES
+from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, VALUES
 from freemind_dagster.settings import Settings, load_settings
 
 PROMPTS = load_prompts()
@@ -17,19 +17,21 @@ NOWHERE = {"backend": "ollama", "base_url": "http://127.0.0.1:1", "model": "m"}
 
 
 def test_the_built_in_prompts_have_their_version():
-    assert PROMPTS.version == "freemind_prompts_v0.2"
+    assert PROMPTS.version == "freemind_prompts_v0.3"
 
 
 @pytest.mark.parametrize(
-    ("mode", "prompts_hash", "keys"),
+    ("prompts", "mode", "prompts_hash", "keys"),
     [
-        ("agents", "af9d57ec", ["6f3f23cf", "0736dfe6", "f469b8f6", "c001b4e4", "1ee12183"]),
-        ("fused", "e758f8f1", ["99172b4e"]),
+        (EARLIER, "agents", "af9d57ec", ["6f3f23cf", "0736dfe6", "f469b8f6", "c001b4e4", "1ee12183"]),
+        (EARLIER, "fused", "e758f8f1", ["99172b4e"]),
+        (None, "agents", "79c2965c", ["9da8816a", "3260ac04", "63dde1d9", "9d273872", "4ec70d42"]),
+        (None, "fused", "3ba40097", ["a3573f55"]),
     ],
 )
-def test_requests_keep_the_keys_that_paid_answers_are_stored_under(mode, prompts_hash, keys):
+def test_requests_keep_the_keys_that_paid_answers_are_stored_under(prompts, mode, prompts_hash, keys):
     """Whoever changes these makes every home pay for its answers again."""
-    team = Team(Settings(**NOWHERE, mode=mode))
+    team = Team(Settings(**NOWHERE, mode=mode, prompts=prompts))
     question = Question("1", "a", "b", known={"utile": True, "sentiment": "mixte"})
     assert (team.prompts_hash, [agent.key(question)[:8] for agent in team.agents]) == (prompts_hash, keys)
 
@@ -40,20 +42,19 @@ def test_a_prompts_file_may_list_the_values_itself_or_ask_for_them(edited_prompt
         file["agents"]["A4"] = "{{full_text}} {{values.type_probleme}}"
 
     prompts = load_prompts(edited_prompts(edit))
-    assert "\n\nprobleme, question ou retour_client\n\n" in prompts.template("A2")
+    assert "\n\nprobleme, question ou retour_client\n\n" in prompts.system
     assert prompts.template("A4").startswith("{{full_text}} - panne : un service")
 
 
 @pytest.mark.parametrize("name", FIRST_LABELS)
 def test_a_prompt_explains_every_value_because_the_model_never_sees_the_schema(name):
     for value in VALUES[name]:
-        for agent in (AGENT[name], "fused"):
-            assert f"- {str(value).lower()} : " in PROMPTS.template(agent)
+        assert f"- {str(PROMPTS.terms[name].word_for[value]).lower()} : " in PROMPTS.system
 
 
-def test_the_fused_prompt_has_the_ranges_that_the_checker_applies():
-    for sentiment, (base, low, high) in GRAVITY.items():
-        assert f"- {sentiment} : {base}, de {low} à {high}\n" in PROMPTS.template("fused")
+def test_the_guide_has_the_bases_that_the_checker_starts_from():
+    for sentiment, gravity in GRAVITY.items():
+        assert f" {PROMPTS.terms['sentiment'].word_for[sentiment]} {gravity.base}" in PROMPTS.system
 
 
 @pytest.mark.slow
@@ -63,15 +64,18 @@ def test_any_text_reaches_the_prompt_unchanged(text, before, after, refs):
     assert fill(template, Question("1", text, before, after, refs)) == f"{text}|{before}|{after}|{refs}"
 
 
-def test_every_prompt_shows_the_tweet_and_its_context():
+def test_every_prompt_shows_the_tweet_and_what_it_answers_or_quotes_if_there_is_any():
     for template in PROMPTS.templates.values():
         prompt = fill(template, Question("1", "AAA", "BBB", "CCC", "DDD"))
-        assert [prompt.count(text) for text in ("AAA", "BBB", "CCC", "DDD", "{{")] == [1, 1, 1, 1, 0]
+        assert [prompt.count(text) for text in ("AAA", "BBB", "CCC", "DDD", "{{")] == [1, 1, 0, 1, 0]
+        assert fill(template, Question("1", "AAA")).startswith("<tweet_cible>\nAAA")
 
 
 def test_a5_is_told_the_other_answers_and_the_range():
     known = {"utile": True, "categorie": "question", "sentiment": "positif", "type_probleme": None}
-    prompt = fill(PROMPTS.template("A5"), Question("1", "x", known=known))
+    question = Question("1", "x", known=known)
+    assert "Ton content : base -4, de -6 à -2" in Team(Settings(**NOWHERE)).agents[4].messages(question)[1]["content"]
+    prompt = fill(load_prompts(EARLIER).template("A5"), question)
     assert "utile = true, categorie = question, sentiment = positif, type_probleme = inconnu" in prompt
     assert "la base est -4 et la plage va de -6 à -2" in prompt
 
@@ -86,6 +90,8 @@ def test_a5_gets_the_whole_scale_when_the_sentiment_is_invalid():
         (lambda file: file.pop("version"), "version: Field required"),
         (lambda file: file["global"].update(system_header=" "), "global.system_header: It is empty"),
         (lambda file: file["global"].update(system_header="{{full_text}}"), "system_header can't use"),
+        (lambda file: file["global"].update(guide="{{context}}"), "global.guide can't use"),
+        (lambda file: file.update(lean=2), "lean: Input should be less than or equal to 1"),
         (lambda file: file["agents"].update(A6="{{full_text}}"), "agents.A6"),
         (lambda file: file["agents"].update(A2=3), "agents.A2: Input should be a valid string"),
         (lambda file: file["agents"].update(A2="{{ctx_before}}"), "agents.A2 never shows the tweet"),
@@ -149,6 +155,9 @@ def test_the_name_follows_what_shapes_labels_and_nothing_else(edited_prompts, jo
         name(agent_models="A5=n"),
         name(prompts=edited_prompts(lambda file: file.update(version="v2"))),
         name(prompts=edited_prompts(lambda file: file["blocks"]["utile"].append("Et plus."))),
+        name(prompts=edited_prompts(lambda file: file["terms"]["utile"].update(key="lire"))),
+        name(prompts=edited_prompts(lambda file: file.update(lean=0))),
+        name(thinking="on"),
     ]
-    assert len({name(), *others}) == 7
+    assert len({name(), *others}) == 10
     assert not journal.path.exists()

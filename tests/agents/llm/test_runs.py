@@ -55,7 +55,7 @@ def test_a1_to_a4_fly_together_and_a5_follows_in_the_same_step(serve, labeller):
     assert tuple(answers) == FIRST_LABELS
     assert server.peak == 4
     assert [call.labels for call in server.calls[4:]] == [("score_gravite",)]
-    assert "sentiment = negatif" in server.calls[4].prompt
+    assert "Ton énervé" in server.calls[4].prompt
 
 
 def test_only_the_labels_wanted_are_asked(serve, labeller):

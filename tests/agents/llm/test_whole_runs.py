@@ -114,7 +114,7 @@ def test_relabelling_after_an_edit_asks_one_agent_as_planned(serve, start, expor
     sentiments = query(home, "SELECT sentiment, count(*) FROM tweets_enriched GROUP BY ALL ORDER BY ALL")
     assert sentiments == [("mecontent", 1), ("negatif", 5)]
     runs = query(home, "SELECT requests, cache_hits, prompt_version FROM runs ORDER BY started_at")
-    assert runs == [(32, 0, "freemind_prompts_v0.2"), (8, 22, "freemind_prompts_v0.2")]
+    assert runs == [(32, 0, "freemind_prompts_v0.3"), (8, 22, "freemind_prompts_v0.3")]
 
 
 def test_a_real_ollama_labels_an_export(ollama, start, export, home):

@@ -9,7 +9,6 @@ import argparse
 import hashlib
 import sys
 from functools import partial
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -65,9 +64,9 @@ def main(data, folder, modes, count, **server):
     read = {one["id"]: texts.in_context(one, settings.accounts) for one in rows}
     questions, facts = [read[one.question.id][0] for one in examples], {id: own for id, (_, own) in read.items()}
 
-    sides = {BUILT_IN: {"backend": "local"}}
-    for mode, blend in product(modes, (None, USUAL_BLEND)):
-        sides[mode + (f", blend {blend}" if blend else "")] = {"mode": mode, "blend": blend}
+    sides = {BUILT_IN: {"backend": "local"}} | {mode: {"mode": mode} for mode in modes}
+    if "fused" in modes:
+        sides[f"fused, blend {USUAL_BLEND}"] = {"mode": "fused", "blend": USUAL_BLEND}
     given = {}
     for name, changes in sides.items():
         labeller = choose_labeller(settings.model_copy(update=changes), home)

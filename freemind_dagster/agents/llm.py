@@ -20,7 +20,7 @@ from freemind_dagster.backends.server import Endpoint, Server
 from freemind_dagster.backends.usage import Usage
 from freemind_dagster.classifier.examples import Example
 from freemind_dagster.classifier.store import SavedModel
-from freemind_dagster.domain.answers import BLEND, Question
+from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.declarations import Declaration
 from freemind_dagster.domain.labels import FIRST_LABELS, Label
 from freemind_dagster.domain.progress import Say
@@ -58,7 +58,7 @@ class LlmLabeller:
         self.name = self.team.name
         self._built_in = built_in
         if settings.blend and built_in:
-            self.name += f" {BLEND}={settings.blend} {built_in.name}"
+            self.name += f" blend={settings.blend} {built_in.name}"
         self._say = say
         self._opinion = SecondOpinion(built_in, self.model, say) if built_in and say else None
         self._before = None if settings.prompts else EarlierAnswers(settings)

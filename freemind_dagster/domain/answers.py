@@ -13,9 +13,6 @@ LEAST_PROBABILITY = 0.001
 CASCADE = "cascade"
 """Ends a cascade's name as ` cascade=0.95`, and that of the model behind one of its guesses as `+cascade`."""
 
-BLEND = "blend"
-"""In a blend's name, as ` blend=0.3`. The model behind one of its answers is named `LLM+BUILT_IN`."""
-
 SLACK: dict[Label, int] = {"utile": 0, "categorie": 0, "sentiment": 1, "type_probleme": 0, "score_gravite": 1}
 """How many places of `VALUES` an answer may be off and be left as it is. Two readers often differ by one on a scale."""
 

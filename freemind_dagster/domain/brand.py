@@ -45,7 +45,10 @@ class Brand:
 
     def named(self, text: str) -> str:
         """One of FreeMind's own texts, such as a prompt, about this brand."""
-        return re.sub(rf"\b{NAME}\b", lambda _: self.name, text)
+        if self.name == NAME:
+            return text
+        handle = "@" + re.sub(r"\W", "", self.name)
+        return re.sub(rf"(@(?i:{NAME})\w*)|\b{NAME}\b", lambda found: handle if found[1] else self.name, text)
 
     def reworded(self, entry: str) -> str:
         """An entry of a shipped word list, about this brand."""

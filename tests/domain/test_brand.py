@@ -56,9 +56,9 @@ def test_what_is_no_name_is_refused(name):
 def test_the_built_in_prompts_name_the_brand_and_a_users_own_stay(tmp_path):
     free, sfr = (Team(Settings(model="m", **settings)).agents[0] for settings in ({}, SFR))
     assert "Free" in free.header
-    assert (sfr.header, sfr.template) == (free.header.replace("Free", "SFR"), free.template.replace("Free", "SFR"))
+    assert (sfr.header, sfr.template) == (re.sub(r"[Ff]ree\w*", "SFR", free.header), free.template)
     (own := tmp_path / "own.json").write_bytes(BUILT_IN.read_bytes())
-    assert load_prompts(own, Settings(**SFR).branding).header == free.header
+    assert load_prompts(own, Settings(**SFR).branding).system == free.header
 
 
 def swap(text):

@@ -116,7 +116,7 @@ def by_curator(settings: Settings, questions, folder: Path) -> None:
     job = {"model": settings.model, "url": settings.base_url, "concurrency": settings.concurrency}
     job["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": agent.schema}}
     job["rows"] = [{"id": question.id, "messages": agent.messages(question)} for question in questions]
-    labelled = llm.by_peer("curator", job | {"more": {"reasoning_effort": "none"}}, folder)[1]
+    labelled = llm.by_peer("curator", job | {"real_server": True}, folder)[1]
     assert len(labelled) == len(questions), json.dumps(labelled)
 
 

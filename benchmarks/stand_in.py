@@ -46,7 +46,7 @@ class StandIn:
     def server(self, latency: float = LATENCY, on_request: Callable[[], None] = lambda: None) -> ScriptedServer:
         def answer(call):
             on_request()
-            # A peer asks for the rate limits with an empty request, which costs a real server nothing.
+            # A peer asks for the rate limits with an empty request, which is not counted.
             return self._labels.get(target_of(call)) if call.body["messages"] else Fail(400)
 
         return ScriptedServer(answer, latency=latency, slots=SLOTS)

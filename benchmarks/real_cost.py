@@ -94,7 +94,7 @@ def serving(given, slots: int, folder: Path) -> Iterator[Served]:
 
 
 def warm(served: Served, settings: Settings, slots: int, folder: Path) -> None:
-    """llama.cpp's first slot reads the guide, once for all trials, and the others are given a copy."""
+    """llama.cpp's first slot reads the guide, once for each number of slots, and the others are given a copy."""
     agent = Team(settings).agents[0]
     body = {"model": settings.model, "messages": agent.control, "stream": False}
     if served.kind == "ollama":
@@ -102,7 +102,7 @@ def warm(served: Served, settings: Settings, slots: int, folder: Path) -> None:
         with ThreadPoolExecutor(slots) as threads:
             list(threads.map(lambda _: served.post(WIRES["ollama"].chat_path, body), range(slots)))
         return
-    kept = {"filename": f"{agent.key(Question('', ''))}.bin"}
+    kept = {"filename": f"{agent.key(Question('', ''))}-{slots}.bin"}
     if not (folder / kept["filename"]).exists():
         served.post("/v1/chat/completions", body | {"max_tokens": 1, "id_slot": 0, "reasoning_effort": "none"})
         served.post("/slots/0?action=save", kept)

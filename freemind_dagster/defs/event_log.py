@@ -45,13 +45,16 @@ class PooledEventLog(SqliteEventLogStorage):
             engine = sqlalchemy.create_engine(
                 self.conn_string_for_shard(shard), connect_args={"timeout": _BUSY_SECONDS}
             )
-            sqlalchemy.event.listen(engine, "connect", _set_up)
             self._initdb(engine)
             self._engines[shard] = engine
             if len(self._engines) > _OPEN_SHARDS:
                 self._engines.popitem(last=False)[1].dispose()
         self._engines.move_to_end(shard)
         return self._engines[shard]
+
+    def _initdb(self, engine: sqlalchemy.Engine, for_index_shard: bool = False) -> None:
+        sqlalchemy.event.listen(engine, "connect", _set_up)
+        super()._initdb(engine, for_index_shard)
 
     def store_event_batch(self, events: Sequence[EventLogEntry]) -> None:
         for per_partition, group in groupby(events, lambda event: event.dagster_event_type in _PER_PARTITION):

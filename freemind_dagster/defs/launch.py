@@ -7,7 +7,7 @@ import dagster as dg
 
 from freemind_dagster.defs import days as partitions
 from freemind_dagster.defs.checks import CHECKS, inbox_read
-from freemind_dagster.defs.history import pruning, reporting
+from freemind_dagster.defs.history import pruning, reporting, thinning
 from freemind_dagster.defs.instance import PROCESS_TAG, fail_dead_runs, this_process
 from freemind_dagster.defs.jobs import PIPELINE, PUBLISH
 from freemind_dagster.domain.days import Days
@@ -28,6 +28,7 @@ def launch(instance: dg.DagsterInstance, job_named: Callable[[str], dg.JobDefini
     fail_dead_runs(instance)
     reporting.catch_up(instance, run.home, run.say)
     pruning.prune(instance, run.settings.history_days)
+    thinning.thin(instance)
     run.in_dagster = True
     job = job_named(PIPELINE if days else PUBLISH)
     tags = {PROCESS_TAG: this_process(), "freemind/run_id": run.run_id, "freemind/relabel": str(run.relabel)}

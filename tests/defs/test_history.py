@@ -6,7 +6,7 @@ from contextlib import closing
 import dagster as dg
 import pytest
 
-from freemind_dagster.defs.history import pruning, scrubbing
+from freemind_dagster.defs.history import pruning, scrubbing, thinning
 from freemind_dagster.defs.instance import open_instance
 from freemind_dagster.domain.flow import PUBLISHED, with_labels
 from freemind_dagster.storage import labels_toml
@@ -127,6 +127,41 @@ def test_pruning_deletes_old_runs_and_keeps_every_status(home, instance, spoil):
     assert days_stored(instance, "raw_tweets") == [MIDDLE, FIRST, LAST]
     assert history_size(home) < size * 0.7
     assert not [file for run in good for file in home.home.dagster.rglob(f"{run}*")]
+
+
+def test_thinning_shrinks_earlier_good_runs_and_keeps_materialisations_failures_and_statuses(
+    home, instance, spoil, monkeypatch
+):
+    home.cli("run", home.export(THREAD))
+    spoil(FIRST)
+    home.cli("run", home.export([tweet(1, at=f"{FIRST} 22:00")]), code=1)
+    monkeypatch.undo()
+    home.cli("run")
+    home.cli("run", home.export([tweet(2, at=f"{LAST} 22:00")]))
+    latest, mended, failed, first = instance.get_run_ids()
+    check = dg.AssetCheckKey(dg.AssetKey("tweets_enriched"), "text_unchanged")
+
+    def shown():
+        instance.wipe_asset_cached_status([dg.AssetKey(asset) for asset in DAILY])
+        return (
+            {asset: (colours(instance, asset), days_stored(instance, asset)) for asset in DAILY},
+            check_results(instance, "tweets_enriched", "text_unchanged"),
+            [len(instance.all_logs(run)) for run in (latest, failed)],
+            [step.step_key for step in instance.get_run_step_stats(first)],
+        )
+
+    def results_of_first_day():
+        history = instance.event_log_storage.get_asset_check_execution_history(check, 99)
+        return [(one.run_id, one.status.value) for one in history if one.partition == FIRST]
+
+    before, length = shown(), len(instance.all_logs(first))
+    assert results_of_first_day() == [(mended, "SUCCEEDED"), (failed, "FAILED"), (first, "SUCCEEDED")]
+    assert [thinning.thin(instance, whole) for whole in (2, 1, 1)] == [0, 2, 0]
+    assert shown() == before
+    assert results_of_first_day() == [(mended, "SUCCEEDED"), (failed, "FAILED")]
+    *kept, notice = instance.all_logs(first)
+    assert len(kept) < length / 2
+    assert "shortened" in notice.message
 
 
 def test_scrubbing_leaves_no_free_text_and_keeps_runs_numbers_and_statuses(home, instance):

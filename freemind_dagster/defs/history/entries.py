@@ -7,8 +7,13 @@ from typing import Any
 import dagster as dg
 import sqlalchemy
 from dagster._core.storage.event_log import SqlEventLogStorage
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable as Executions
 
 NO_RUN = ""
+LATEST_RESULTS = sqlalchemy.select(sqlalchemy.func.max(Executions.c.id)).group_by(
+    Executions.c.asset_key, Executions.c.check_name, Executions.c.partition
+)
+"""The ids of the rows that give each check its status, for each day."""
 
 
 def entry(kind: dg.DagsterEventType, data: Any, run_id: str = NO_RUN) -> dg.EventLogEntry:

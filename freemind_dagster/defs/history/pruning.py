@@ -43,13 +43,10 @@ def _delete_events(instance: dg.DagsterInstance, runs: list[str], limit: datetim
         .where(Events.c.dagster_event_type.in_(_STATUS_EVENTS))
         .group_by(Events.c.asset_key, Events.c.partition, Events.c.dagster_event_type)
     )
-    latest_results = sql.select(sql.func.max(Executions.c.id)).group_by(
-        Executions.c.asset_key, Executions.c.check_name, Executions.c.partition
-    )
     with entries.index(instance) as db:
         # Besides these runs', the older events that have no run, or that outlived theirs and are now superseded.
         outlived = Events.c.dagster_event_type.in_(_STATUS_EVENTS) & (Events.c.timestamp < before)
         db.execute(Events.delete().where(Events.c.run_id.in_(runs) | outlived, Events.c.id.not_in(latest_events)))
         db.execute(Tags.delete().where(Tags.c.event_id.not_in(sql.select(Events.c.id))))
         old = Executions.c.run_id.in_(runs) | (Executions.c.evaluation_event_timestamp < before)
-        db.execute(Executions.delete().where(old, Executions.c.id.not_in(latest_results)))
+        db.execute(Executions.delete().where(old, Executions.c.id.not_in(entries.LATEST_RESULTS)))

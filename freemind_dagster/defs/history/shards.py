@@ -9,6 +9,11 @@ from dagster._core.storage.event_log import SqliteEventLogStorage
 _INDEX = "index"
 
 
+def is_apart(instance: dg.DagsterInstance) -> bool:
+    """Whether a run's log is a copy of its own, or the very rows of the index."""
+    return _file(instance, _INDEX) is not None
+
+
 def delete(instance: dg.DagsterInstance, run_id: str) -> None:
     if file := _file(instance, run_id):
         for suffix in ("", "-wal", "-shm"):

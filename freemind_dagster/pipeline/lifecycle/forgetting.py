@@ -104,7 +104,7 @@ def _erase(run: Run, traces: Traces) -> None:
     for sha256, found in traces.sources.items():
         Redaction(traces.forgotten, found.all_old).apply(sources.rows_of(home, sha256), redacted[sha256])
     forgotten.erase_entries(home.journal, traces.ids, traces.neighbours)
-    with home.warehouse.write() as db:
+    with home.warehouse.write(roomy=True) as db:
         warehouse_rows.erase(db, traces.ids, traces.neighbours, redacted)
     # The published file must lose the tweets now, whether or not a model server is up. The days stay changed.
     backlog, (*steps, publish) = changed_days.backlog(home), (*BEFORE_LABELS, *AFTER_LABELS)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from freemind_dagster.storage.queries.filters import Filters
-from freemind_dagster.storage.warehouse import declared
+from freemind_dagster.storage.warehouse import declared, wide_rows
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.tables import TWEET_COLUMNS
 
@@ -15,6 +15,7 @@ _BATCH = 20_000
 
 def write_parquet(db: Db, filters: Filters, path: Path) -> int:
     """The imported files' columns, in their order, then FreeMind's. Returns the number of rows."""
+    wide_rows.make_room(db)
     added = declared.enriched(declared.of(db)).names[len(TWEET_COLUMNS) :]
     files = db.column("SELECT columns FROM imports ORDER BY import_id")
     original = list(dict.fromkeys(name for columns in files for name in columns))

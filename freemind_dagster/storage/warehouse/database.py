@@ -1,7 +1,7 @@
 """The private warehouse, opened briefly: DuckDB allows one writing process or many readers."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,12 +45,13 @@ class Warehouse:
             yield db
 
     @contextmanager
-    def write(self) -> Iterator[Db]:
-        """One transaction. Only for the process that holds the home's run lock."""
-        with self._open(read_only=False) as db:
+    def write(self, *, roomy: bool = False) -> Iterator[Db]:
+        """One transaction, for the holder of the home's lock. A `roomy` one may sort or update very wide rows."""
+        with self._open(read_only=False, roomy=roomy) as db:
             db.execute("BEGIN")
             yield db
-            db.execute("COMMIT")
+            with nullcontext() if roomy else wide_rows.saving(db):
+                db.execute("COMMIT")
 
     def version(self) -> int:
         if not self.exists():
@@ -78,7 +79,7 @@ class Warehouse:
             found, old_clients_open_it = migrations.version_of(db), _has_oldest_format(db)
         refuse_newer(self.path, found, migrations.current_version())
         if found < migrations.current_version():
-            with self.write() as db:
+            with self.write(roomy=True) as db:
                 migrations.migrate(db)
         if not old_clients_open_it:
             with self.write() as db:
@@ -94,7 +95,7 @@ class Warehouse:
     def compact(self) -> None:
         """Write the live rows to a new file: deleted ones otherwise linger in free blocks."""
         draft = self._draft()
-        with self._open(read_only=False) as db:
+        with self._open(read_only=False, roomy=True) as db:
             source = db.value("SELECT current_database()")
             db.execute(f"ATTACH {files.sql_path(draft.path)} AS draft")
             try:
@@ -122,7 +123,7 @@ class Warehouse:
             keeper.close()
 
     @contextmanager
-    def _open(self, *, read_only: bool) -> Iterator[Db]:
+    def _open(self, *, read_only: bool, roomy: bool = False) -> Iterator[Db]:
         keeper = None if self.opener else kept_open.keeper_of(self.path)
         with self._plain_errors(), ExitStack() as stack:
             if keeper and stack.enter_context(keeper.used(to_write=not read_only)):
@@ -130,7 +131,7 @@ class Warehouse:
             db = Db(stack.enter_context(closing(self._connect(stack, read_only))))
             if keeper:
                 keeper.keep(lambda: self._connect(stack, read_only))
-            wide_rows.make_room(db)
+            (wide_rows.make_room if roomy or not keeper else wide_rows.make_room_for_steps)(db)
             yield db
 
     @contextmanager

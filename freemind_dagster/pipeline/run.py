@@ -27,6 +27,7 @@ from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import runs
 from freemind_dagster.storage.warehouse import changes, declared
 from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.head_start import HeadStart
 
 
 @dataclass
@@ -50,6 +51,7 @@ class Run:
     early_id: str | None = None
     """Dagster's id for the part being materialised, if it is not the last."""
     earlier_parts: Counter[str] = field(default_factory=Counter)
+    head_start: HeadStart | None = None
 
     @cached_property
     def run_id(self) -> str:

@@ -7,12 +7,25 @@ from pathlib import Path
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.storage.warehouse.schema import literal
 
+_PIECE = 256 * 1024
+
 
 def move(source: Path, target: Path) -> None:
     """Rename over `target`, durably: after a power cut it is the old file or the whole new one."""
     _sync(source)
     source.replace(target)
     _sync(target.parent)
+
+
+def copy_over(source: Path, target: Path) -> None:
+    """Make `target` a copy, writing only the pieces of it that differ."""
+    target.touch()
+    with source.open("rb", buffering=0) as old, target.open("r+b") as new:
+        while piece := old.read(_PIECE):
+            if (found := new.read(len(piece))) != piece:
+                new.seek(-len(found), os.SEEK_CUR)
+                new.write(piece)
+        new.truncate()
 
 
 def _sync(path: Path) -> None:

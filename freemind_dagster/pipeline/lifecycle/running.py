@@ -20,6 +20,7 @@ from freemind_dagster.storage import labels_toml
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal.imports import Import
 from freemind_dagster.storage.warehouse import changes
+from freemind_dagster.storage.warehouse.head_start import HeadStart
 
 
 @contextmanager
@@ -60,8 +61,9 @@ def import_new(run: Run, files: Sequence[Path] = ()) -> list[Import]:
 @contextmanager
 def materialising(run: Run) -> Iterator[None]:
     """Around the steps: the run is recorded, and alerts go out once what they speak of is published."""
+    run.head_start = HeadStart(run.home)
     try:
-        with run.recorded():
+        with closing(run.head_start), run.recorded():
             yield
     except InputError:  # such as a model that the server lacks: by now, nobody may be watching
         alerting.after_run(run.settings, run.say, failed=True)

@@ -17,7 +17,7 @@ def publish(run: Run) -> None:
         refilling.refuse_days_left_out(db)
         journal_copies.mirror(db, [*earlier, run.record("published")])
         changes.mark_unpublished(db)
-    if kept := publishing.publish(home):
+    if kept := publishing.publish(home, run.head_start):
         run.say(f"{home.published.name} had been changed, or was open for writing. That version is now {kept}.")
     run.published = True
     with home.warehouse.write() as db:

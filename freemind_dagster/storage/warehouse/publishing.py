@@ -20,6 +20,7 @@ from freemind_dagster.storage.journal import publications
 from freemind_dagster.storage.warehouse import changes, declared, invariants, meta, seal
 from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
 from freemind_dagster.storage.warehouse.database import Warehouse
+from freemind_dagster.storage.warehouse.head_start import HeadStart
 from freemind_dagster.storage.warehouse.schema import literal
 
 # DuckDB rewrites one of its three 4 KiB headers at every checkpoint, so any saved change shows in them.
@@ -28,11 +29,13 @@ _HEADERS = 3 * 4096
 ALWAYS_CHECKED_WHOLE = 50_000
 
 
-def publish(home: Home) -> Path | None:
+def publish(home: Home, head_start: HeadStart | None = None) -> Path | None:
     """Returns where the previous file was kept, if somebody had changed it or still could."""
     copy = Warehouse(home.scratch / home.published.name)
     home.warehouse.checkpoint()
-    shutil.copyfile(home.warehouse.path, copy.path)
+    if head_start:
+        head_start.move_to(copy.path)
+    files.copy_over(home.warehouse.path, copy.path)
     with copy.write() as db:
         if faults := invariants.faults(db, _in_doubt(home, db)):
             raise FreeMindError(

@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -51,6 +51,8 @@ class Run:
     early_id: str | None = None
     """Dagster's id for the part being materialised, if it is not the last."""
     earlier_parts: Counter[str] = field(default_factory=Counter)
+    await_answers: Callable[[], None] = lambda: None
+    """For the last part, which starts while the model is still asked ahead. Raises what stopped that."""
     head_start: HeadStart | None = None
 
     @cached_property

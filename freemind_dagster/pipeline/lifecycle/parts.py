@@ -42,8 +42,8 @@ def of(run: Run, days: Days, engine: Engine) -> Generator[Days, None, None]:
             with run.early_part():
                 yield part
             left = left[len(part) :]
-    run.failure = asking.failure
-    yield left
+        run.await_answers = asking.wait
+        yield left
 
 
 def _can_be_split(run: Run, days: Days) -> bool:
@@ -68,22 +68,28 @@ class _Asking:
             relabel_warnings.warn(run, self._questions())
         run.say(f"Asking {run.labeller.model} about {counted(self._total, 'tweet')}")
         self._started, self._stopping = time.monotonic(), threading.Event()
-        self.failure: Exception | None = None
+        self._failure: Exception | None = None
         progress = Progress(run.say, "Answered", self._total)
         self._thread = threading.Thread(target=self._ask, args=(labeller, progress), daemon=True)
         self._thread.start()
 
     def next_part(self, left: Days) -> Days:
-        """Waits for half of what is left, so that the last part, which the model can't overlap, is small."""
+        """Waits for half of what is left, so that the last part is small. None when it is time to start that one."""
         waiting_since, half = time.monotonic(), (self._total + self._answered) / 2
         while self._thread.is_alive():
             self._thread.join(_WATCH_SECONDS)
             now, answered = time.monotonic(), self._answered
             is_due = answered >= half or now - waiting_since > _LONGEST_SECONDS
-            has_time = (self._total - answered) * (now - self._started) > SHORTEST_SECONDS * answered
-            if is_due and has_time and (ready := next((at for at, day in enumerate(left) if self._open[day]), 0)):
+            if (self._total - answered) * (now - self._started) <= SHORTEST_SECONDS * answered:
+                break
+            if is_due and (ready := next((at for at, day in enumerate(left) if self._open[day]), 0)):
                 return left[:ready]
         return []
+
+    def wait(self) -> None:
+        self._thread.join()
+        if self._failure:
+            raise self._failure
 
     def close(self) -> None:
         self._stopping.set()
@@ -99,4 +105,4 @@ class _Asking:
                 self._answered += 1
                 progress.advance()
         except Exception as error:
-            self.failure = error
+            self._failure = error

@@ -31,8 +31,7 @@ def label_tweets(run: Run, days: Days, labels: Sequence[Label]) -> None:
     """Fill the tables of `labels`: some of A1 to A4, or A5 alone."""
     agents = ", ".join(AGENT[label] for label in labels)
     questions = run.home.scratch / "questions.parquet"
-    if run.failure:
-        raise run.failure
+    run.await_answers()
     early, groups = export_questions(run, questions, days, labels)
     total = sum(groups.values())
     run.say(f"{agents}: {counted(early + total, 'tweet')} to label with {run.labeller.model}")
@@ -72,12 +71,14 @@ def export_questions(
     Returns how many scores came with A1 to A4, and how many tweets have each list of needs.
     """
     with run.home.warehouse.write() as db:
+        by_rule = stored.label_operator_replies(db, labels, days, run.settings.accounts, run.run_id)
+        run.count("labelled_by_rule", by_rule)
         for label in labels:
             changes.step_started(db, LABEL_STEP[label], days)
-            by_rule = stored.label_operator_replies(db, label, days, run.settings.accounts, run.run_id)
-            run.count("labelled_by_rule", by_rule)
             _restore_paid(run, db, label, days)
         early = built_in_labels.store_early_scores(run, db) if "score_gravite" in labels else 0
+        if early and early + by_rule == stored.tweets_on(db, days):
+            return early, {}
         return early, stored.export_questions(
             db, file, labels, days, run.labeller.name, run.relabel, reads_refs=run.labeller.costly
         )

@@ -56,6 +56,20 @@ def test_the_parts_give_what_one_run_gives_for_the_same_requests(home, tmp_path,
         assert [run.tags["freemind/days"] for run in instance.get_runs() if run.is_success] == ["1", "2"]
 
 
+def test_the_last_part_starts_before_the_last_answer_and_asks_nothing_twice(home, monkeypatch):
+    monkeypatch.setattr(parts, "SHORTEST_SECONDS", 10**6)
+    waited = threading.Event()
+    monkeypatch.setattr(parts._Asking, "wait", lambda self, real=parts._Asking.wait: waited.set() or real(self))
+
+    def script(call):
+        return Fail(401) if "Le dernier" in target_of(call) and not waited.wait(120) else None
+
+    with ScriptedServer(script) as server:
+        home.cli("run", home.export(EARLY + LATE), *server.flags(), "--mode", "fused")
+    assert sum("Le dernier" in target_of(call) for call in server.calls) == 1
+    assert len(home.tweets()) == len(EARLY) + 1
+
+
 def test_a_failure_keeps_the_published_days_and_the_next_run_asks_for_the_rest_only(home):
     with holding_the_last(home, then=Fail(401)) as server:
         failed = home.cli("run", home.export(EARLY + LATE), *server.flags(), "--mode", "fused", code=1)

@@ -30,25 +30,34 @@ def joined(labels: Sequence[Label], how: str = "JOIN", *, in_slice: bool = False
     return " ".join(f"{how} {table} l_{label} ON l_{label}.id = t.id" for label, table in tables.items())
 
 
-def label_operator_replies(db: Db, label: Label, days: Days, accounts: Accounts, run_id: str) -> int:
-    """Give operator replies their fixed label, take it from tweets that no longer are, and count the new ones."""
-    table = LABEL_TABLES[label].name
-    replies = f"(SELECT id, day FROM deduped_tweets WHERE {ON_DAYS} AND {_OPERATOR_REPLY})"
-    operators = sorted(accounts.operator)
+def label_operator_replies(db: Db, labels: Sequence[Label], days: Days, accounts: Accounts, run_id: str) -> int:
+    """Give operator replies their fixed labels, take those from tweets that no longer are, and count the new ones."""
     db.execute(
-        f"DELETE FROM {table} WHERE {ON_DAYS} AND (label_source = 'rule') <> (id IN (SELECT id FROM {replies}))",
+        f"""CREATE OR REPLACE TEMP TABLE operator_replies AS
+            SELECT id, day FROM deduped_tweets WHERE {ON_DAYS} AND {_OPERATOR_REPLY} ORDER BY day""",
         days=days,
-        operators=operators,
+        operators=sorted(accounts.operator),
     )
+    return max(_label_by_rule(db, label, days, run_id) for label in labels)
+
+
+def _label_by_rule(db: Db, label: Label, days: Days, run_id: str) -> int:
+    table = LABEL_TABLES[label].name
+    is_reply = "id IN (SELECT id FROM operator_replies)"
+    db.execute(f"DELETE FROM {table} WHERE {ON_DAYS} AND (label_source = 'rule') <> ({is_reply})", days=days)
     count: int = db.value(
         f"""INSERT INTO {table} BY NAME
             SELECT id, day, $value AS {label}, 1 AS confidence, 'rule' AS label_source, $run_id AS run_id
-            FROM {replies} ANTI JOIN (FROM {table} WHERE {ON_DAYS}) USING (id) ORDER BY day""",
+            FROM operator_replies ANTI JOIN (FROM {table} WHERE {ON_DAYS}) USING (id) ORDER BY day""",
         days=days,
-        operators=operators,
         value=OPERATOR_REPLY[label],
         run_id=run_id,
     )
+    return count
+
+
+def tweets_on(db: Db, days: Days) -> int:
+    count: int = db.value(f"SELECT count(*) FROM deduped_tweets WHERE {ON_DAYS}", days=days)
     return count
 
 

@@ -7,8 +7,10 @@ from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.run import Run
+from freemind_dagster.pipeline.steps.order import AFTER_CHECKER, STEPS
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
+from freemind_dagster.storage.warehouse import changes
 
 if TYPE_CHECKING:
     import dagster as dg
@@ -38,7 +40,9 @@ class DagsterEngine(Engine):
 
     def materialise(self, run: Run, known: Days, days: Days) -> None:
         if self._directly:
-            return super().materialise(run, known, days)
+            with run.home.warehouse.read() as db:
+                steps = AFTER_CHECKER if changes.are_checked(db, days) else STEPS
+            return Engine(steps).materialise(run, known, days)
         run.say(f"Starting Dagster for {counted(len(days), 'changed day')}")
         from freemind_dagster.defs.instance import open_instance
         from freemind_dagster.defs.launch import launch

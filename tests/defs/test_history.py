@@ -96,6 +96,15 @@ def test_a_review_is_published_without_a_run_and_dagster_is_told(home, instance)
     assert [(name, read) for name in flow for read in flow[name] if stored[read] > stored[name]] == []
 
 
+def test_a_review_spares_the_steps_before_it_unless_its_day_waits_for_them(home):
+    home.load(THREAD)
+    said = home.cli("review", "set", "101", "--sentiment", "neutre", "--score-gravite", "1").err
+    assert ("tweets_enriched: 1 day" in said, "checked_labels" in said) == (True, False)
+    home.add([tweet(1, at=f"{FIRST} 22:00")])
+    home.cli("review", "set", "101", "--sentiment", "neutre", "--score-gravite", "0")
+    assert (home.tweets()["101"]["score_gravite"], "1" in home.tweets(), home.changed_days()) == (0, True, [])
+
+
 def test_days_that_a_failed_range_left_red_turn_green_if_they_never_changed(home, instance, spoil):
     home.load(THREAD)
     sense(instance)

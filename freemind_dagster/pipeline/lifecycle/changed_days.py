@@ -53,7 +53,8 @@ def note_changes(home: Home, settings: Settings) -> None:
         return
     with home.warehouse.write() as db:
         journal_copies.copy(db, decisions)
-        changes.mark_changed(db, [day for day in changes.known_days(db) if reshaped or day in days])
+        mark = changes.mark_changed if reshaped else changes.mark_reviewed
+        mark(db, [day for day in changes.known_days(db) if reshaped or day in days])
         meta.write(db, "settings", shape)
         meta.write(db, "last_brief_event", str(last_event))
 

@@ -21,9 +21,8 @@ Step = Callable[[Run, Days], None]
 
 BEFORE_LABELS: tuple[Step, ...] = (load_raw, dedupe, build_context)
 LABELLING: tuple[Step, ...] = (ask_first_agents, score_gravity)
-AFTER_LABELS: tuple[Step, ...] = (
+AFTER_CHECKER: tuple[Step, ...] = (
     describe,
-    check_labels,
     label_declared,
     enrich,
     find_incidents,
@@ -31,4 +30,5 @@ AFTER_LABELS: tuple[Step, ...] = (
     write_briefs,
     lambda run, _: publish(run),
 )
+AFTER_LABELS: tuple[Step, ...] = (check_labels, *AFTER_CHECKER)
 STEPS = (*BEFORE_LABELS, *LABELLING, *AFTER_LABELS)

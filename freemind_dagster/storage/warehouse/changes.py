@@ -7,6 +7,7 @@ from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flow import PUBLISHED, Flow, ancestors, descendants, with_labels
 from freemind_dagster.storage.warehouse import declared, meta, refilling
 from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
+from freemind_dagster.storage.warehouse.tables import CHECKED
 
 # Every imported tweet once, whether or not its day has been materialised yet.
 KNOWN_TWEETS = "(SELECT * FROM (FROM raw_tweets UNION ALL FROM staged_tweets) WHERE NOT is_duplicate)"
@@ -37,6 +38,16 @@ def pending_days(db: Db, step: str) -> list[date]:
 
 def mark_changed(db: Db, days: Days) -> None:
     _add(db, days, set(_flow(db)))
+
+
+def mark_reviewed(db: Db, days: Days) -> None:
+    """A decision changes nothing of what the machine has said."""
+    _add(db, days, set(_flow(db)) - {CHECKED.name, *ancestors(CHECKED.name)})
+
+
+def are_checked(db: Db, days: Days) -> bool:
+    """Whether the checker, and so each step before it, is done with these days."""
+    return set(pending_days(db, CHECKED.name)).isdisjoint(days)
 
 
 def step_started(db: Db, step: str, days: Days) -> None:

@@ -21,7 +21,7 @@ def copy(db: Db, rows: list[Row]) -> None:
     before = last_copied(db)
     db.insert(REVIEWS, rows)
     decided = "SELECT id FROM reviews WHERE review_id > $before"
-    changes.mark_changed(
+    changes.mark_reviewed(
         db, db.column(f"SELECT DISTINCT day FROM {KNOWN_TWEETS} WHERE id IN ({decided})", before=before)
     )
 

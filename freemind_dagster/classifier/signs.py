@@ -8,7 +8,7 @@ import re
 import tomllib
 from bisect import bisect_left
 from functools import cache, lru_cache
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -54,12 +54,16 @@ class Signs:
                 return range(self._numbers[word], self._numbers[word] + 1)
             return range(bisect_left(words, word[:-1]) + 1, bisect_left(words, word[:-1] + "\uffff") + 1)
 
-        found = [
-            (sum(number << _TERM_BITS * at for at, number in enumerate(terms)), sign)
-            for sign, places in expressions
-            for terms in product(*([number for word in place for number in numbers(word)] for place in places))
-        ]
-        keys, signs = np.array(found, np.int64).T
+        def packed(places: list[list[str]]) -> list[int]:
+            shifted = (
+                [number << _TERM_BITS * at for word in place for number in numbers(word)]
+                for at, place in enumerate(places)
+            )
+            return list(map(sum, product(*shifted)))
+
+        found = [packed(places) for _, places in expressions]
+        keys = np.fromiter(chain.from_iterable(found), np.int64)
+        signs = np.repeat([sign for sign, _ in expressions], list(map(len, found)))
         self._keys, lines = np.unique(keys, return_inverse=True)
         self._signs = np.zeros((len(self._keys), len(self.names)), bool)
         self._signs[lines, signs] = True

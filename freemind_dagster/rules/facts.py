@@ -19,9 +19,11 @@ class Facts(NamedTuple):
 
 
 def has_incident_wording(text: str | None) -> bool:
-    lowered = (text or "").lower()
+    if not text:
+        return False
+    lowered = text.lower()
     may_have = "panne" in lowered or "incident" in lowered or "rupture" in lowered or "&#" in lowered  # saves decoding
-    return may_have and _INCIDENT_WORDING.search(decode(text or "")) is not None
+    return may_have and _INCIDENT_WORDING.search(decode(text)) is not None
 
 
 def facts_of(
@@ -34,12 +36,14 @@ def facts_of(
     ref_authors: Sequence[str] | None = None,
     ref_texts: Sequence[str] | None = None,
 ) -> Facts:
-    def announces(author: str | None) -> bool:
-        return author is not None and handle_key(author) in accounts.incident
+    wording, by_announcer = has_incident_wording(ctx_before), _announces(accounts, parent_author)
+    if ref_authors or ref_texts:
+        references = zip(ref_authors or (), ref_texts or (), strict=True)
+        notices = [text for author, text in references if _announces(accounts, author)]
+        wording, by_announcer = wording or any(map(has_incident_wording, notices)), by_announcer or bool(notices)
+    retweet = _announces(accounts, retweeted_author) or _announces(accounts, full_text and retweeted_handle(full_text))
+    return Facts(wording, by_announcer, retweet)
 
-    notices = [text for author, text in zip(ref_authors or (), ref_texts or (), strict=True) if announces(author)]
-    return Facts(
-        incident_wording=has_incident_wording(ctx_before) or any(map(has_incident_wording, notices)),
-        incident_author=announces(parent_author) or bool(notices),
-        incident_retweet=announces(retweeted_author) or announces(retweeted_handle(full_text)),
-    )
+
+def _announces(accounts: Accounts, author: str | None) -> bool:
+    return handle_key(author) in accounts.incident if author else False

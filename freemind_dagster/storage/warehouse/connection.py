@@ -34,6 +34,7 @@ CONFIG: dict[str, Any] = {
 class Db:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
+        self.meta: dict[str, str] | None = None
         connection.execute("SET TimeZone = 'Europe/Paris'; SET enable_progress_bar = false")
 
     def execute(self, sql: str, **parameters: Any) -> None:

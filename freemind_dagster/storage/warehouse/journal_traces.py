@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from freemind_dagster.domain.run_record import RunRecord
 from freemind_dagster.storage.rows import Row
-from freemind_dagster.storage.warehouse import changes
+from freemind_dagster.storage.warehouse import changes, meta
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.schema import Table
 
@@ -27,5 +27,5 @@ def model_labels(db: Db, table: Table) -> Iterator[list[Row]]:
 def drop_copies(db: Db) -> None:
     """The journal now numbers its entries otherwise, so all that came from them is worked out again."""
     db.execute("DELETE FROM reviews; DELETE FROM case_actions; DELETE FROM cases")
-    db.execute("DELETE FROM freemind_meta WHERE name GLOB 'last_*_event'")
+    meta.erase(db, "last_*_event")
     changes.mark_changed(db, changes.known_days(db))

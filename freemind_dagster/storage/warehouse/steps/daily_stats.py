@@ -6,15 +6,16 @@ from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 from freemind_dagster.storage.warehouse.tables import DAILY_STATS
 
-_ENGAGEMENT = "list_sum([favorite_count, retweet_count, reply_count, quote_count])"
+_COUNTS = ("favorite_count", "retweet_count", "reply_count", "quote_count")
+_ENGAGEMENT = f"""if(coalesce({", ".join(_COUNTS)}) IS NULL, NULL,
+                     {" + ".join(f"coalesce({count}::DOUBLE, 0)" for count in _COUNTS)})"""
+_QUARTILES = f"quantile_cont({_ENGAGEMENT}, [0.25, 0.5, 0.75])"
 _FIGURES = f"""
     count(*) AS tweets, count(DISTINCT {HANDLE_KEY}) AS authors, count(in_reply_to) AS replies,
     count(*) FILTER (retweeted_status IS NOT NULL OR starts_with(full_text, 'RT @')) AS retweets,
     count(quoted_status) AS quotes,
     replies / tweets AS reply_share, retweets / tweets AS retweet_share, quotes / tweets AS quote_share,
-    quantile_cont({_ENGAGEMENT}::DOUBLE, 0.25) AS engagement_q1,
-    quantile_cont({_ENGAGEMENT}::DOUBLE, 0.5) AS engagement_median,
-    quantile_cont({_ENGAGEMENT}::DOUBLE, 0.75) AS engagement_q3"""
+    {_QUARTILES}[1] AS engagement_q1, {_QUARTILES}[2] AS engagement_median, {_QUARTILES}[3] AS engagement_q3"""
 _AUTHOR = "min(screen_name) AS screen_name, count(*) AS tweets"
 _TWEETS = f"deduped_tweets WHERE day {IN_DAYS}"
 _SIGNED = f"{_TWEETS} AND deduped_tweets.screen_name IS NOT NULL"

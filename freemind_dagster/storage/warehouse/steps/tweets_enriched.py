@@ -15,7 +15,7 @@ from freemind_dagster.storage.warehouse.slices import sliced
 from freemind_dagster.storage.warehouse.steps import declared_labels
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY, joined
 from freemind_dagster.storage.warehouse.tables import CHECKED, CONTEXT, DEDUPED, ENRICHED
-from freemind_dagster.storage.warehouse.texts import READABLE
+from freemind_dagster.storage.warehouse.texts import READABLE, readable
 
 
 def _lowest(*labels: str) -> str:
@@ -44,17 +44,17 @@ _AUTHOR_KIND = f"""CASE WHEN list_contains($operators::VARCHAR[], {HANDLE_KEY}) 
     WHEN list_contains($announcers::VARCHAR[], {HANDLE_KEY}) THEN 'incident' ELSE 'customer' END"""
 
 # The thread is looked up before the author: only then does the scan skip the blocks that hold no reply to these days.
+_THREAD = f"""
+SELECT r.id, r.in_reply_to, t.day, r.created_at, r.screen_name, {readable("r")} AS full_text
+FROM {KNOWN_TWEETS} r JOIN (SELECT id, day FROM deduped_tweets WHERE {ON_DAYS}) t ON t.id = r.in_reply_to
+"""
 _REPLIES = f"""
-WITH thread AS MATERIALIZED (
-    SELECT id, in_reply_to, created_at, screen_name, {READABLE} AS full_text FROM {KNOWN_TWEETS}
-    WHERE in_reply_to IN (SELECT id FROM deduped_tweets WHERE {ON_DAYS})
-)
-SELECT in_reply_to AS id, min(created_at) AS first_reply_at,
+SELECT in_reply_to AS id, day, min(created_at) AS first_reply_at,
        if(bool_and({word_lists.has_words("redirect")} AND NOT {word_lists.has_words("help")}),
           'redirect', 'help') AS reply_kind
-FROM (SELECT in_reply_to, created_at, {word_lists.SEARCHED} AS searched FROM thread
+FROM (SELECT in_reply_to, day, created_at, {word_lists.SEARCHED} AS searched FROM thread
       WHERE {_AUTHOR_KIND} = 'operator' AND in_reply_to <> id)
-GROUP BY in_reply_to
+GROUP BY in_reply_to, day ORDER BY day
 """
 _CUSTOMERS = f"(SELECT id, {READABLE} AS full_text FROM deduped_tweets WHERE {ON_DAYS} AND {_AUTHOR_KIND} = 'customer')"
 _FLAGGED = f"FROM ({word_lists.flagged(_CUSTOMERS)}) WHERE len(flags) > 0"
@@ -83,7 +83,7 @@ SELECT t.* EXCLUDE (import_id, position, author_kind), c.ctx_before, c.ctx_after
 FROM (SELECT *, {_AUTHOR_KIND} AS author_kind FROM {sliced(DEDUPED)}) t
 JOIN {sliced(CONTEXT)} c ON c.id = t.id JOIN {sliced(CHECKED)} k ON k.id = t.id
 JOIN provenance p ON p.id = t.id LEFT JOIN {DECISIONS} r ON r.id = t.id
-LEFT JOIN replies a ON a.id = t.id LEFT JOIN flagged f ON f.id = t.id
+LEFT JOIN (FROM replies WHERE {ON_DAYS}) a ON a.id = t.id LEFT JOIN flagged f ON f.id = t.id
 ORDER BY t.created_at, t.id
 """
 
@@ -91,8 +91,11 @@ ORDER BY t.created_at, t.id
 def enrich(db: Db, days: Days, accounts: Accounts, lists: Mapping[str, WordList]) -> None:
     handles = {"operators": sorted(accounts.operator), "announcers": sorted(accounts.incident)}
     # Searching the texts is the slow part, and gives little: it is done for all the slices at once, on every core.
-    for name, select, used in (("replies", _REPLIES, ("redirect", "help")), ("flagged", _FLAGGED, FLAGS)):
-        patterns = word_lists.parameters({one: lists[one] for one in used})
-        db.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS {select}", days=days, **handles, **patterns)
+    db.execute(f"CREATE OR REPLACE TEMP TABLE thread AS {_THREAD}", days=days)
+    patterns = word_lists.parameters({name: lists[name] for name in ("redirect", "help")})
+    db.execute(f"CREATE OR REPLACE TEMP TABLE replies AS {_REPLIES}", **handles, **patterns)
+    db.execute("DROP TABLE thread")
+    patterns = word_lists.parameters({name: lists[name] for name in FLAGS})
+    db.execute(f"CREATE OR REPLACE TEMP TABLE flagged AS {_FLAGGED}", days=days, **handles, **patterns)
     select = f"WITH declared AS ({declared_labels.final(declared.of(db), _JUDGED, sliced)}), {_ENRICHED}"
     slices.replace(db, ENRICHED, select, days, **handles)

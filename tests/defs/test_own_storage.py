@@ -6,6 +6,7 @@ import dagster as dg
 import pytest
 import sqlalchemy
 
+from freemind_dagster.defs.history import thinning
 from freemind_dagster.defs.instance import open_instance
 from tests.support.exports import THREAD, tweet
 from tests.support.paths import REPOSITORY
@@ -57,6 +58,17 @@ def test_runs_are_stored_in_postgresql_and_forgetting_reaches_it_even_after_an_o
     home.cli("run")
     assert count(postgres, quoting) == 0
     assert home.changed_days() == []
+
+
+def test_thinning_keeps_the_materialisations_where_a_run_has_no_copy_of_its_own(home, postgres):
+    home.cli("run", home.export(THREAD))
+    home.cli("run", home.export([tweet(1, at="2024-03-04 22:00")]))
+    kinds = [f"event_logs WHERE dagster_event_type = 'ASSET_MATERIALIZATION{end}'" for end in ("", "_PLANNED")]
+    made, planned = (count(postgres, kind) for kind in kinds)
+    with open_instance(home.home) as instance:
+        assert thinning.thin(instance, whole=1) == 1
+    assert count(postgres, kinds[0]) == made
+    assert 0 < count(postgres, kinds[1]) < planned / 2
 
 
 @pytest.mark.parametrize(

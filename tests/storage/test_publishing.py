@@ -3,11 +3,18 @@
 import json
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
 
 import duckdb
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from freemind_dagster.storage import files
+from freemind_dagster.storage.warehouse.head_start import HeadStart
 from tests.support.exports import tweet
 
 SHELL = """
@@ -46,6 +53,35 @@ def test_the_published_file_has_its_index_and_no_private_table(thread_home):
     names = {row["name"] for row in thread_home.rows("SHOW TABLES")}
     assert {"tweets_enriched", "rejected_rows", "runs"} <= names
     assert not names & {"staged_tweets", "pending_steps"}
+
+
+@given(st.binary(max_size=40), st.none() | st.binary(max_size=40), st.binary(max_size=40))
+def test_a_copy_over_any_earlier_file_is_exact(shared, earlier, new):
+    with tempfile.TemporaryDirectory() as folder, patch.object(files, "_PIECE", 8):
+        source, target = Path(folder, "source"), Path(folder, "target")
+        source.write_bytes(shared + new)
+        if earlier is not None:
+            target.write_bytes(shared + earlier)
+        files.copy_over(source, target)
+        assert target.read_bytes() == shared + new
+
+
+@pytest.mark.slow
+def test_publishing_starts_from_the_last_file_and_keeps_nothing_of_it(thread_home, monkeypatch):
+    mark, starts = b"only-in-the-last-file", []
+    with thread_home.home.published.open("ab") as file:
+        file.write(mark)
+
+    def copy_over(source, target, real=files.copy_over):
+        starts.append(target.read_bytes())
+        real(source, target)
+
+    monkeypatch.setattr(files, "copy_over", copy_over)
+    monkeypatch.setattr(HeadStart, "close", lambda self: self._thread.join())  # however slow the disk
+    thread_home.cli("run", thread_home.export(NEW))
+    assert [start.endswith(mark) for start in starts] == [True]
+    assert mark not in thread_home.home.published.read_bytes()
+    assert thread_home.value(COUNT) == 5
 
 
 @pytest.mark.slow

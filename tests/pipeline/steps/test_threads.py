@@ -91,6 +91,11 @@ def test_rows_too_wide_for_the_usual_memory_limit_are_loaded(home, monkeypatch):
     assert home.value("SELECT count(*) FROM tweets_enriched WHERE metadata = repeat(lpad(id, 5, '0'), 60000)") == 200
 
 
+def test_a_whole_vector_of_rows_that_each_waste_half_a_block_is_saved(home):
+    home.load([tweet(id, metadata=f"{id:05}" * 27_000) for id in range(1, 2101)], labeller=ScriptedLabeller())
+    assert home.value("SELECT count(*) FROM tweets_enriched WHERE metadata = repeat(lpad(id, 5, '0'), 27000)") == 2100
+
+
 @st.composite
 def threads_in_pieces(draw):
     ids = range(1, draw(st.integers(3, 8)) + 1)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from freemind_dagster.classifier.declared.model import DeclaredModel, Guess, Panel
 from freemind_dagster.classifier.features import Array, extract
-from freemind_dagster.classifier.model import Known, Model, decide
+from freemind_dagster.classifier.model import Known, decide, parsed
 from freemind_dagster.domain.answers import LEAST_PROBABILITY, Question
 from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.labels import FIRST_LABELS, VALUES, Label
@@ -23,8 +23,6 @@ READS = ("id", "day", "input_hash", "full_text", "ctx_before", *FIRST_LABELS)
 _AT_A_TIME = 1024
 _STEPS = 10_000
 _NUMBERS = pa.array([repr(step / _STEPS) for step in range(_STEPS + 1)])
-
-_model = lru_cache(maxsize=1)(Model.from_bytes)
 
 
 class Weights(NamedTuple):
@@ -55,7 +53,7 @@ def label_batch(
     for start in range(0, len(tweets), _AT_A_TIME):
         features = extract(tweets[start : start + _AT_A_TIME])
         if labels:
-            cues.append(_model(weights.five).cues_of(features))
+            cues.append(parsed(weights.five).cues_of(features))
         if weights.declared:
             guesses.append(panel(weights.declared).guess(features))
     columns = {name: questions[name] for name in questions.schema.names if name not in ("full_text", "ctx_before")}
@@ -67,7 +65,7 @@ def label_batch(
         known: Sequence[Known] = ()
         if label == "score_gravite":
             known = pa.table({first: columns[first] for first in FIRST_LABELS}).to_pylist()
-        prediction = decide(label, _model(weights.five).heads[label], np.vstack(cues), known)
+        prediction = decide(label, parsed(weights.five).heads[label], np.vstack(cues), known)
         columns[label] = pa.array(VALUES[label]).take(prediction.codes)
         columns[f"{label}_confidence"] = pa.array(prediction.confidences, pa.float64())
         columns[f"{label}_probabilities"] = _likely(label, prediction.probabilities)

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -145,3 +146,6 @@ class Model:
                 weights=np.ascontiguousarray(file["weights"].T * _WEIGHT_STEP, np.float32),
                 heads=head_columns.read(file),
             )
+
+
+parsed = lru_cache(maxsize=1)(Model.from_bytes)

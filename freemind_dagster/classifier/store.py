@@ -60,13 +60,13 @@ class SavedModel:
         return self._read()[0]
 
     def _read(self) -> tuple[bytes, "Model"]:
-        from freemind_dagster.classifier.model import Model
+        from freemind_dagster.classifier.model import parsed
 
         try:
             content = self.path.read_bytes()
             if _name_of(content) != self.name:
                 raise ValueError("the file was changed or damaged")
-            return content, Model.from_bytes(content)
+            return content, parsed(content)
         except (OSError, ValueError) as error:
             raise FreeMindError(
                 f"The model {self.path} can't be used: {error}. Train again, or go back to the shipped model by "

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from freemind_dagster.classifier.features import BUCKETS, FAMILIES, FAMILY_BITS, UNDILUTED, Array
+from freemind_dagster.classifier.features import FAMILIES, FAMILY_BITS, UNDILUTED, Array
+from freemind_dagster.classifier.lookup import Lookup
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +29,9 @@ class Vocabulary:
     def weigh(self, features: sparse.csr_array) -> sparse.csr_array:
         """A column for each known feature, weighted by rarity, with each family of a row scaled to its share."""
         size = features.shape[0]
-        columns = self._columns.take(features.indices)
-        kept = np.flatnonzero(columns >= 0)
-        columns, starts = columns.take(kept), np.searchsorted(kept, features.indptr).astype(np.int32)
+        places = self._lookup.places(features.indices)
+        kept = np.flatnonzero(places)
+        columns, starts = places.take(kept) - 1, np.searchsorted(kept, features.indptr).astype(np.int32)
         groups = np.repeat(np.arange(size) * len(FAMILIES), np.diff(starts)) + (features.indices[kept] >> FAMILY_BITS)
         values = self.rarity.take(columns)
         squares = np.bincount(groups, values**2, size * len(FAMILIES))
@@ -40,7 +41,5 @@ class Vocabulary:
         return sparse.csr_array((weighted, columns, starts), shape=(size, len(self.buckets)))
 
     @cached_property
-    def _columns(self) -> Array:
-        columns = np.full(BUCKETS, -1, np.int32)
-        columns[self.buckets] = np.arange(len(self.buckets))
-        return columns
+    def _lookup(self) -> Lookup:
+        return Lookup(self.buckets)

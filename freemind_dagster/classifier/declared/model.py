@@ -11,7 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from freemind_dagster.classifier.features import BUCKETS, Array
+from freemind_dagster.classifier.features import Array
+from freemind_dagster.classifier.lookup import Lookup
 
 # Weights are stored as whole numbers of this step, which compress well.
 _WEIGHT_STEP = 1 / 32
@@ -67,19 +68,18 @@ class Panel:
         buckets = np.sort(np.concatenate([model.buckets for model in models.values()]))
         buckets = buckets[np.diff(buckets, prepend=-1) > 0]
         # Row 0, all zeros, is that of the features that no model knows.
-        self._rows = np.zeros(BUCKETS, np.int32)
-        self._rows[buckets] = np.arange(1, len(buckets) + 1)
+        self._rows = Lookup(buckets)
         self._ends = np.cumsum([1 + len(model.values) for model in models.values()])
         self._table = np.zeros((len(buckets) + 1, self._ends[-1]), np.float32)
         for model, part in zip(models.values(), np.hsplit(self._table, self._ends[:-1]), strict=True):
-            part[self._rows[model.buckets]] = np.column_stack([model.scales, model.weights]) * model.scales[:, None]
+            rows = np.searchsorted(buckets, model.buckets) + 1
+            part[rows] = np.column_stack([model.scales, model.weights]) * model.scales[:, None]
 
     def guess(self, features: sparse.csr_array) -> dict[str, Guess]:
         """`features` are those of `features.extract`."""
         shape = (features.shape[0], len(self._table))
-        sums = (
-            sparse.csr_array((features.data, self._rows.take(features.indices), features.indptr), shape) @ self._table
-        )
+        rows = self._rows.places(features.indices)
+        sums = sparse.csr_array((features.data, rows, features.indptr), shape) @ self._table
         guesses = {}
         for (label, model), part in zip(self._models.items(), np.hsplit(sums, self._ends[:-1]), strict=True):
             logits = part[:, 1:].astype(np.float64) / np.sqrt(np.maximum(part[:, :1], 1e-9)) + model.bias

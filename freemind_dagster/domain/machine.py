@@ -10,5 +10,5 @@ CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") els
 
 def tune_collector() -> None:
     """The libraries allocate millions of long-lived objects, which it would scan again and again, and at exit."""
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(700_000, 20, 100)
     atexit.register(gc.freeze)

@@ -9,7 +9,7 @@ from freemind_dagster import api
 from freemind_dagster.cli.file_options import Author, Columns
 from freemind_dagster.cli.options import RUNNING, FirstDay, LastDay, with_settings
 from freemind_dagster.cli.output import say
-from freemind_dagster.cli.starting import spare_pandas
+from freemind_dagster.cli.starting import spare_pandas, spare_rich
 from freemind_dagster.cli.summary import show_summary
 from freemind_dagster.domain.days import Window
 from freemind_dagster.settings import Settings
@@ -31,6 +31,7 @@ def run(
     window = Window.between(first, last)
     if files:
         spare_pandas(settings)
+        spare_rich(settings)
     summary = api.run(
         files or (),
         relabel=relabel,

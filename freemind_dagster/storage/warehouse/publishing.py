@@ -17,7 +17,7 @@ from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.storage import files
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import publications
-from freemind_dagster.storage.warehouse import changes, declared, invariants, meta, seal
+from freemind_dagster.storage.warehouse import changes, declared, invariants, kept_open, meta, seal
 from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
 from freemind_dagster.storage.warehouse.database import Warehouse
 from freemind_dagster.storage.warehouse.head_start import HeadStart
@@ -36,15 +36,11 @@ def publish(home: Home, head_start: HeadStart | None = None) -> Path | None:
     if head_start:
         head_start.move_to(copy.path)
     files.copy_over(home.warehouse.path, copy.path)
-    with copy.write() as db:
-        if faults := invariants.faults(db, _in_doubt(home, db)):
-            raise FreeMindError(
-                f"Nothing was published, because blocking checks fail: {'; '.join(faults)}. "
-                "Run `freemind rebuild` to make the tables again from the sources and the journal."
-            )
-        seal.renew(home.warehouse.path)
-        _dress(db)
-    copy.checkpoint()
+    with kept_open.keeping(copy.path):
+        with copy.write() as db:
+            _recheck(home, db)
+            _dress(db)
+        copy.checkpoint()
     with copy.path.open("rb") as file:
         publications.add(home.journal, _fingerprint(file))
     _return_stray_log(home)
@@ -52,6 +48,15 @@ def publish(home: Home, head_start: HeadStart | None = None) -> Path | None:
         kept = _keep(home) if worth_keeping else None
         files.move(copy.path, home.published)
     return kept
+
+
+def _recheck(home: Home, db: Db) -> None:
+    if faults := invariants.faults(db, _in_doubt(home, db)):
+        raise FreeMindError(
+            f"Nothing was published, because blocking checks fail: {'; '.join(faults)}. "
+            "Run `freemind rebuild` to make the tables again from the sources and the journal."
+        )
+    seal.renew(home.warehouse.path)
 
 
 def _in_doubt(home: Home, db: Db) -> Days | None:

@@ -26,8 +26,8 @@ from tenacity import Retrying, stop_after_delay, wait_fixed
 from benchmarks import llm
 from benchmarks.measuring import chosen_export, row, run, table
 from freemind_dagster.agents.llm import LlmLabeller
-from freemind_dagster.agents.prompts import EARLIER
-from freemind_dagster.agents.team import Team
+from freemind_dagster.agents.prompting.prompts import EARLIER
+from freemind_dagster.agents.prompting.team import Team
 from freemind_dagster.backends.protocols import WIRES
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.pipeline import texts

@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from freemind_dagster.agents.local import LocalLabeller
-from freemind_dagster.agents.team import SCORE, Team
+from freemind_dagster.agents.prompting.team import SCORE, Team
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.labels import FIRST_LABELS
 from freemind_dagster.pipeline.steps.labels import question_of

@@ -5,9 +5,9 @@ from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, cast, runtime_checkable
 
-from freemind_dagster.agents.prompts import load_prompts
-from freemind_dagster.agents.team import Agent, Task, shaping
-from freemind_dagster.agents.terms import Term
+from freemind_dagster.agents.prompting.prompts import load_prompts
+from freemind_dagster.agents.prompting.team import Agent, Task, shaping
+from freemind_dagster.agents.prompting.terms import Term
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.brief import digest
 from freemind_dagster.domain.declarations import Declaration

@@ -9,8 +9,8 @@ from freemind_dagster.agents import declared_llm
 from freemind_dagster.agents.cascade.labeller import CascadeLabeller
 from freemind_dagster.agents.interface import Answered, Labeller, Population
 from freemind_dagster.agents.llm import LlmLabeller
-from freemind_dagster.agents.prompts import CHARS_PER_TOKEN
-from freemind_dagster.agents.team import SCORE, Agent
+from freemind_dagster.agents.prompting.prompts import CHARS_PER_TOKEN
+from freemind_dagster.agents.prompting.team import SCORE, Agent
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.declarations import Declaration
 from freemind_dagster.domain.labels import VALUES, Label

@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import cast
 
 from freemind_dagster.agents import declared_llm
-from freemind_dagster.agents.asking import Asker, Memory
-from freemind_dagster.agents.dispatch import Dispatcher
 from freemind_dagster.agents.interface import Answered
-from freemind_dagster.agents.prompts import EARLIER
+from freemind_dagster.agents.prompting.prompts import EARLIER
+from freemind_dagster.agents.prompting.team import Plan, StandIn, Team
+from freemind_dagster.agents.prompting.upgrading import EarlierAnswers, Resuming
+from freemind_dagster.agents.requesting.asking import Asker, Memory
+from freemind_dagster.agents.requesting.dispatch import Dispatcher
 from freemind_dagster.agents.second_opinion import SecondOpinion
-from freemind_dagster.agents.team import Plan, StandIn, Team
-from freemind_dagster.agents.upgrading import EarlierAnswers, Resuming
 from freemind_dagster.backends.pool import open_server
 from freemind_dagster.backends.server import Endpoint, Server
 from freemind_dagster.backends.usage import Usage
@@ -137,7 +137,7 @@ class LlmLabeller:
         """From the reviews as they stand when the run first asks."""
         if not self._examples or not (reviewed := self._reviewed()):
             return lambda question: question
-        from freemind_dagster.agents.examples import Examples
+        from freemind_dagster.agents.prompting.examples import Examples
 
         examples = Examples(reviewed, self._examples)
 

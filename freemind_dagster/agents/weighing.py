@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from freemind_dagster.agents.team import SCORE, Plan, Task, known_labels
+from freemind_dagster.agents.prompting.team import SCORE, Plan, Task, known_labels
 from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.model import PRIORS, Known, Model, choose
 from freemind_dagster.classifier.store import SavedModel

@@ -15,7 +15,7 @@ from typing import Any
 
 from freemind_dagster.domain.tweet import DAY_ZONE, RejectedRow, Tweet
 from freemind_dagster.ingest import Export, ReadOptions, ReadReport
-from freemind_dagster.pipeline.lifecycle import inbox_choices
+from freemind_dagster.pipeline.lifecycle.intake import inbox_choices
 from freemind_dagster.storage import files
 from freemind_dagster.storage.home import Home
 

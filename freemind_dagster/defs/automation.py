@@ -16,7 +16,9 @@ from freemind_dagster.defs.instance import fail_dead_runs
 from freemind_dagster.defs.resources import ReadSettings
 from freemind_dagster.domain.progress import duration
 from freemind_dagster.domain.tweet import DAY_ZONE
-from freemind_dagster.pipeline.lifecycle import alerting, changed_days, importing, inbox, recovery, retention
+from freemind_dagster.pipeline.lifecycle import changed_days, recovery, retention
+from freemind_dagster.pipeline.lifecycle.intake import importing, inbox
+from freemind_dagster.pipeline.lifecycle.watching import alerting
 from freemind_dagster.storage.home import Home, HomeBusy
 
 # After a failure the wait is a minute, and doubles each time up to an hour.

@@ -15,7 +15,7 @@ from freemind_dagster.defs.resources import days_of, plain_failures
 from freemind_dagster.domain.declarations import Declaration, Declarations
 from freemind_dagster.domain.flow import PUBLISHED
 from freemind_dagster.domain.rules import Rule
-from freemind_dagster.pipeline.lifecycle import importing, inbox
+from freemind_dagster.pipeline.lifecycle.intake import importing, inbox
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage.queries import counts
 from freemind_dagster.storage.rows import Row

@@ -18,8 +18,8 @@ from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
-from freemind_dagster.storage.warehouse import seal
 from freemind_dagster.storage.warehouse.connection import CONFIG, Db
+from freemind_dagster.storage.warehouse.publication import seal
 from freemind_dagster.storage.warehouse.wide_rows import make_room
 
 Context = dg.AssetExecutionContext | dg.AssetCheckExecutionContext

@@ -10,8 +10,9 @@ from freemind_dagster.defs.launch import launch
 from freemind_dagster.defs.resources import Starter
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.pipeline.lifecycle import importing, inbox, running
+from freemind_dagster.pipeline.lifecycle import running
 from freemind_dagster.pipeline.lifecycle.engine import Engine
+from freemind_dagster.pipeline.lifecycle.intake import importing, inbox
 from freemind_dagster.pipeline.run import Run
 
 IMPORT, UPDATE = "import_inbox", "update"

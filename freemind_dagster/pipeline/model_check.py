@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from freemind_dagster.agents.choice import choose_labeller
+from freemind_dagster.agents.prompting.team import Team
 from freemind_dagster.agents.teaching import fit_to_guide
-from freemind_dagster.agents.team import Team
 from freemind_dagster.classifier import examples
 from freemind_dagster.classifier.store import SHIPPED, ModelStore, SavedModel
 from freemind_dagster.domain.answers import Question

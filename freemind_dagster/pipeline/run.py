@@ -27,7 +27,7 @@ from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import runs
 from freemind_dagster.storage.warehouse import changes, declared
 from freemind_dagster.storage.warehouse.connection import Db
-from freemind_dagster.storage.warehouse.head_start import HeadStart
+from freemind_dagster.storage.warehouse.publication.head_start import HeadStart
 
 
 @dataclass

@@ -11,8 +11,9 @@ from filelock import FileLock, Timeout
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.storage.files import disk_error
 from freemind_dagster.storage.journal.database import Journal
-from freemind_dagster.storage.warehouse import kept_open, seal
+from freemind_dagster.storage.warehouse import kept_open
 from freemind_dagster.storage.warehouse.database import Opener, Warehouse
+from freemind_dagster.storage.warehouse.publication import seal
 
 _DRAFT = "rebuilt.duckdb"
 

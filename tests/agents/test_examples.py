@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from freemind_dagster.agents.prompts import BUILT_IN
+from freemind_dagster.agents.prompting.prompts import BUILT_IN
 from freemind_dagster.domain.labels import Labels
 from freemind_dagster.storage.journal import reviews
 from tests.support.exports import tweet

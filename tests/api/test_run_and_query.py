@@ -8,7 +8,7 @@ import pytest
 
 from freemind_dagster import InputError, query, run
 from freemind_dagster.domain import bundle
-from freemind_dagster.pipeline.lifecycle import importing
+from freemind_dagster.pipeline.lifecycle.intake import importing
 from tests.support.exports import THREAD, tweet
 from tests.support.homes import RESULT, TestHome, invoke
 

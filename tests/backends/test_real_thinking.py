@@ -11,8 +11,8 @@ import httpx
 import pytest
 from tenacity import Retrying, stop_after_delay, wait_fixed
 
-from freemind_dagster.agents import outputs
-from freemind_dagster.agents.terms import Term
+from freemind_dagster.agents.prompting import outputs
+from freemind_dagster.agents.prompting.terms import Term
 from freemind_dagster.backends.chat import ChatRequest
 from freemind_dagster.backends.server import Endpoint, ModelServer
 from freemind_dagster.backends.usage import Usage

@@ -7,7 +7,7 @@ from time import time
 
 import pytest
 
-from freemind_dagster.agents.prompts import load_prompts
+from freemind_dagster.agents.prompting.prompts import load_prompts
 from freemind_dagster.backends.faults import Fault
 from freemind_dagster.domain.answers import Question
 from tests.support.model_server import LABELS, Fail, Say, values

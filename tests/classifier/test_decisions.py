@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from freemind_dagster.agents.examples import Examples
+from freemind_dagster.agents.prompting.examples import Examples
 from freemind_dagster.classifier.model import Model, decide, with_known
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.labels import FIRST_LABELS, VALUES

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from freemind_dagster.ingest import ReadOptions
-from freemind_dagster.pipeline.lifecycle import inbox
+from freemind_dagster.pipeline.lifecycle.intake import inbox
 from tests.support.exports import THREAD, tweet, write_export
 from tests.support.paths import SAMPLE
 

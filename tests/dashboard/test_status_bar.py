@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 
 from freemind_dagster.backends import x_api
 from freemind_dagster.dashboard import messages
-from freemind_dagster.pipeline.lifecycle import importing, inbox
 from freemind_dagster.pipeline.lifecycle.feed import status as feed_status
 from freemind_dagster.pipeline.lifecycle.feed.status import FeedStatus, Gap
-from freemind_dagster.pipeline.lifecycle.status import Status
+from freemind_dagster.pipeline.lifecycle.intake import importing, inbox
+from freemind_dagster.pipeline.lifecycle.watching.status import Status
 from freemind_dagster.settings import load_settings
 from tests.support.browser import chromium, open_view, settle, shown
 from tests.support.exports import tweet

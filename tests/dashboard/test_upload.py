@@ -12,8 +12,9 @@ from freemind_dagster.dashboard import uploads
 from freemind_dagster.dashboard.serving import jobs
 from freemind_dagster.dashboard.serving.upload_queue import UploadQueue
 from freemind_dagster.ingest import ReadOptions
-from freemind_dagster.pipeline.lifecycle import inbox, operations
+from freemind_dagster.pipeline.lifecycle import operations
 from freemind_dagster.pipeline.lifecycle.engine import Engine
+from freemind_dagster.pipeline.lifecycle.intake import inbox
 from freemind_dagster.settings import load_settings
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import imports

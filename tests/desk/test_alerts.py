@@ -14,8 +14,9 @@ from freemind_dagster.desk.alerts import news, outbox
 from freemind_dagster.desk.alerts.alert import Alert
 from freemind_dagster.domain import feed
 from freemind_dagster.domain.errors import FreeMindError, InputError
-from freemind_dagster.pipeline.lifecycle import alerting, running, troubles
+from freemind_dagster.pipeline.lifecycle import running
 from freemind_dagster.pipeline.lifecycle.engine import Engine
+from freemind_dagster.pipeline.lifecycle.watching import alerting, troubles
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.settings import load_settings
 from freemind_dagster.storage.journal import runs

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from freemind_dagster.domain import flags
 from freemind_dagster.domain.errors import InputError
-from freemind_dagster.storage.warehouse import word_lists as sql
 from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.reading import word_lists as sql
 from tests.support import crowds
 
 RAISED = {

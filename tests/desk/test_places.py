@@ -2,7 +2,7 @@ import duckdb
 import pytest
 
 from freemind_dagster.domain import places
-from freemind_dagster.storage.warehouse.places import named
+from freemind_dagster.storage.warehouse.reading.places import named
 
 
 def found(texts):

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import freemind_dagster
-from freemind_dagster.agents.prompts import BUILT_IN, load_prompts
-from freemind_dagster.agents.team import Team
+from freemind_dagster.agents.prompting.prompts import BUILT_IN, load_prompts
+from freemind_dagster.agents.prompting.team import Team
 from freemind_dagster.domain.errors import InputError
-from freemind_dagster.pipeline.lifecycle import audience
+from freemind_dagster.pipeline.lifecycle.intake import audience
 from freemind_dagster.settings import Settings, load_settings
 from tests.support.exports import read_export, tweet, write_export
 from tests.support.homes import TestHome

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from freemind_dagster.agents.cascade import student
-from freemind_dagster.agents.prompts import load_prompts
+from freemind_dagster.agents.prompting.prompts import load_prompts
 from freemind_dagster.classifier.examples import corpus
 from freemind_dagster.classifier.model import Model
 from freemind_dagster.classifier.store import SHIPPED_FILE

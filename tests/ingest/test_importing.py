@@ -9,8 +9,9 @@ import pytest
 
 from freemind_dagster.cli.commands import sources as sources_command
 from freemind_dagster.defs import engine
-from freemind_dagster.pipeline.lifecycle import importing, inbox, operations
+from freemind_dagster.pipeline.lifecycle import operations
 from freemind_dagster.pipeline.lifecycle.engine import Engine
+from freemind_dagster.pipeline.lifecycle.intake import importing, inbox
 from freemind_dagster.settings import load_settings
 from freemind_dagster.storage.journal import imports
 from freemind_dagster.storage.queries import copies, published_tables, search

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from freemind_dagster.storage import files
-from freemind_dagster.storage.warehouse.head_start import HeadStart
+from freemind_dagster.storage.warehouse.publication.head_start import HeadStart
 from tests.support.exports import tweet
 
 SHELL = """

@@ -10,7 +10,7 @@ import tarfile
 
 import pytest
 
-from freemind_dagster.agents.prompts import EARLIER
+from freemind_dagster.agents.prompting.prompts import EARLIER
 from freemind_dagster.defs.instance import open_instance
 from tests.support.exports import THREAD, tweet, write_export
 from tests.support.homes import RESULT, TestHome

@@ -7,7 +7,8 @@ from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.lifecycle.running import materialise, started
 from freemind_dagster.pipeline.steps.order import STEPS
 from freemind_dagster.settings import load_settings
-from freemind_dagster.storage.warehouse import invariants, publishing
+from freemind_dagster.storage.warehouse import invariants
+from freemind_dagster.storage.warehouse.publication import publishing
 from tests.support.exports import tweet
 
 SPOIL = "UPDATE tweets_enriched SET full_text = 'autre chose' WHERE day = (SELECT {}(day) FROM tweets_enriched)"

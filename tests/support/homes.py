@@ -12,8 +12,9 @@ from unittest import mock
 import duckdb
 
 from freemind_dagster.cli.main import main
-from freemind_dagster.pipeline.lifecycle import changed_days, importing, running
+from freemind_dagster.pipeline.lifecycle import changed_days, running
 from freemind_dagster.pipeline.lifecycle.engine import Engine
+from freemind_dagster.pipeline.lifecycle.intake import importing
 from freemind_dagster.settings import load_settings
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.warehouse.connection import Db

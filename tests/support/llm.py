@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from freemind_dagster.agents.llm import LlmLabeller
-from freemind_dagster.agents.prompts import BUILT_IN
+from freemind_dagster.agents.prompting.prompts import BUILT_IN
 from freemind_dagster.backends import server as server_module
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.labels import FIRST_LABELS

@@ -13,7 +13,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from freemind_dagster.agents.prompts import load_prompts
+from freemind_dagster.agents.prompting.prompts import load_prompts
 
 MODEL = "scripted"
 LABELS = {"utile": True, "categorie": "probleme", "sentiment": "negatif", "type_probleme": "panne", "score_gravite": 5}

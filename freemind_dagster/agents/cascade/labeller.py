@@ -15,7 +15,7 @@ from freemind_dagster.agents.cascade import bound, student
 from freemind_dagster.agents.cascade.policy import Policy, guesses
 from freemind_dagster.agents.interface import Answered, Population
 from freemind_dagster.agents.llm import LlmLabeller
-from freemind_dagster.agents.team import Task
+from freemind_dagster.agents.prompting.team import Task
 from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.model import Model
 from freemind_dagster.classifier.store import SavedModel

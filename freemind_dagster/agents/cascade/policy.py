@@ -10,7 +10,7 @@ import numpy as np
 
 from freemind_dagster.agents.cascade.bound import Sizes, allowed_errors
 from freemind_dagster.agents.cascade.student import Guess, Student
-from freemind_dagster.agents.team import SCORE
+from freemind_dagster.agents.prompting.team import SCORE
 from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.model import Known
 from freemind_dagster.domain.answers import SLACK

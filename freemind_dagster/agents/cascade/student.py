@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from freemind_dagster.agents.team import SCORE
+from freemind_dagster.agents.prompting.team import SCORE
 from freemind_dagster.classifier.features import Array
 from freemind_dagster.classifier.metrics import MISSING, encode
 from freemind_dagster.classifier.model import Known, Model

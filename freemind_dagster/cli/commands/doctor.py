@@ -15,8 +15,8 @@ import typer
 from freemind_dagster.agents.cascade import bound
 from freemind_dagster.agents.choice import choose_labeller
 from freemind_dagster.agents.llm import LlmLabeller
-from freemind_dagster.agents.prompts import CHARS_PER_TOKEN, CONTEXT_FIELDS
-from freemind_dagster.agents.team import SCORE
+from freemind_dagster.agents.prompting.prompts import CHARS_PER_TOKEN, CONTEXT_FIELDS
+from freemind_dagster.agents.prompting.team import SCORE
 from freemind_dagster.backends import x_api
 from freemind_dagster.backends.server import Endpoint, ModelServer
 from freemind_dagster.backends.usage import Usage
@@ -28,8 +28,8 @@ from freemind_dagster.domain.labels import FIRST_LABELS
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.exports import tracking
 from freemind_dagster.pipeline.distributed import connecting
-from freemind_dagster.pipeline.lifecycle import alerting
 from freemind_dagster.pipeline.lifecycle.feed import status as feed_status
+from freemind_dagster.pipeline.lifecycle.watching import alerting
 from freemind_dagster.settings import Settings, variable
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import imports

@@ -10,7 +10,7 @@ from freemind_dagster.cli.options import READING, with_settings
 from freemind_dagster.cli.output import print_facts, say, to_json
 from freemind_dagster.domain.tweet import DAY_ZONE, MAIN_COLUMNS, RejectedRow
 from freemind_dagster.ingest import Export
-from freemind_dagster.pipeline.lifecycle.importing import read_options
+from freemind_dagster.pipeline.lifecycle.intake.importing import read_options
 from freemind_dagster.settings import Settings
 
 _REJECTIONS_SHOWN = 20

@@ -10,7 +10,7 @@ from freemind_dagster.cli.options import with_settings
 from freemind_dagster.cli.output import harmless, print_facts, to_json
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.domain.tweet import DAY_ZONE
-from freemind_dagster.pipeline.lifecycle.status import Status, of
+from freemind_dagster.pipeline.lifecycle.watching.status import Status, of
 from freemind_dagster.settings import Settings
 
 

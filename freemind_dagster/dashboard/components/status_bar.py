@@ -9,9 +9,9 @@ from freemind_dagster.dashboard.components import safe
 from freemind_dagster.dashboard.components.safe import Html, tag
 from freemind_dagster.domain import french
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.pipeline.lifecycle import status
 from freemind_dagster.pipeline.lifecycle.feed.status import FeedStatus, Gap
-from freemind_dagster.pipeline.lifecycle.status import Status
+from freemind_dagster.pipeline.lifecycle.watching import status
+from freemind_dagster.pipeline.lifecycle.watching.status import Status
 from freemind_dagster.storage.queries import current_tables
 
 _REFRESH_SECONDS = 10

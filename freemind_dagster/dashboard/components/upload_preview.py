@@ -15,7 +15,7 @@ from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.text import readable
 from freemind_dagster.domain.tweet import Tweet, byline
 from freemind_dagster.ingest import ColumnsNeeded, Refused
-from freemind_dagster.pipeline.lifecycle.importing import read_options
+from freemind_dagster.pipeline.lifecycle.intake.importing import read_options
 from freemind_dagster.storage.journal import imports
 
 Choices = dict[str, Any]

@@ -13,8 +13,8 @@ from freemind_dagster.dashboard.serving import jobs
 from freemind_dagster.domain import bundle, french
 from freemind_dagster.domain.flow import UPSTREAM
 from freemind_dagster.ingest import ReadOptions
-from freemind_dagster.pipeline.lifecycle import inbox
-from freemind_dagster.pipeline.lifecycle.importing import read_options
+from freemind_dagster.pipeline.lifecycle.intake import inbox
+from freemind_dagster.pipeline.lifecycle.intake.importing import read_options
 from freemind_dagster.storage.journal import imports
 
 _SAMPLE = bundle.DATA / "sample_tweets.csv"

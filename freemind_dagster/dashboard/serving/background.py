@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from freemind_dagster.dashboard.serving.publisher import RETRY_SECONDS, Publisher
 from freemind_dagster.dashboard.serving.upload_queue import UploadQueue
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.pipeline.lifecycle import alerting
-from freemind_dagster.pipeline.lifecycle.importing import read_options
+from freemind_dagster.pipeline.lifecycle.intake.importing import read_options
+from freemind_dagster.pipeline.lifecycle.watching import alerting
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from freemind_dagster.dashboard.serving import jobs
 from freemind_dagster.ingest import ReadOptions
-from freemind_dagster.pipeline.lifecycle import inbox, inbox_choices
+from freemind_dagster.pipeline.lifecycle.intake import inbox, inbox_choices
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal.inbox_files import InboxFile
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from freemind_dagster.agents import outputs
-from freemind_dagster.agents.terms import Term
+from freemind_dagster.agents.prompting import outputs
+from freemind_dagster.agents.prompting.terms import Term
 from freemind_dagster.backends.chat import ChatRequest, Completion
 from freemind_dagster.backends.faults import RefusedError, TooLongError
 from freemind_dagster.backends.json_reply import find_object

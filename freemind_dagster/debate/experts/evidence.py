@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate, chain, count, islice
 from pathlib import Path
 
-from freemind_dagster.agents.prompts import EARLIER, load_prompts
+from freemind_dagster.agents.prompting.prompts import EARLIER, load_prompts
 from freemind_dagster.debate.entries import Source
 from freemind_dagster.domain import french
 from freemind_dagster.domain.brand import FREE, Brand

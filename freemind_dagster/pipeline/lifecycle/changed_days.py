@@ -9,8 +9,9 @@ from freemind_dagster.domain.brief import digest
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import brief_records, case_actions, imports, reviews, runs
-from freemind_dagster.storage.warehouse import changes, journal_copies, meta, publishing
+from freemind_dagster.storage.warehouse import changes, journal_copies, meta
 from freemind_dagster.storage.warehouse.cases import copies
+from freemind_dagster.storage.warehouse.publication import publishing
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from pathlib import Path
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.progress import Say, counted
 from freemind_dagster.domain.tweet import DAY_ZONE
-from freemind_dagster.pipeline.lifecycle import changed_days, older_journal, retention, stored_rows
+from freemind_dagster.pipeline.lifecycle import changed_days, older_journal, retention
 from freemind_dagster.pipeline.lifecycle.engine import Engine
+from freemind_dagster.pipeline.lifecycle.intake import stored_rows
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.pipeline.steps.order import AFTER_LABELS, BEFORE_LABELS
 from freemind_dagster.settings import Settings

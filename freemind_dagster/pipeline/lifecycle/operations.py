@@ -9,17 +9,9 @@ from freemind_dagster.domain.days import Window
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.domain.results import Summary
-from freemind_dagster.pipeline.lifecycle import (
-    changed_days,
-    forgetting,
-    importing,
-    inbox,
-    older_journal,
-    recovery,
-    retention,
-    stored_rows,
-)
+from freemind_dagster.pipeline.lifecycle import changed_days, forgetting, older_journal, recovery, retention
 from freemind_dagster.pipeline.lifecycle.engine import Engine
+from freemind_dagster.pipeline.lifecycle.intake import importing, inbox, stored_rows
 from freemind_dagster.pipeline.lifecycle.running import import_new, materialise, started
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.erasure import accounts

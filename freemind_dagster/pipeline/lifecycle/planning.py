@@ -11,8 +11,10 @@ from freemind_dagster.agents.estimate import Estimate, dry_run_of
 from freemind_dagster.domain.days import Days, Window
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.domain.results import Summary
-from freemind_dagster.pipeline.lifecycle import alerting, importing, inbox, operations
+from freemind_dagster.pipeline.lifecycle import operations
 from freemind_dagster.pipeline.lifecycle.engine import Engine
+from freemind_dagster.pipeline.lifecycle.intake import importing, inbox
+from freemind_dagster.pipeline.lifecycle.watching import alerting
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.pipeline.steps.checked_labels import check_labels
 from freemind_dagster.pipeline.steps.declared_labels import label_declared

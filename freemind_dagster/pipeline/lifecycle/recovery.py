@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.progress import Say
-from freemind_dagster.pipeline.lifecycle import declaring, importing, older_journal, stored_rows
+from freemind_dagster.pipeline.lifecycle import declaring, older_journal
 from freemind_dagster.pipeline.lifecycle.changed_days import note_changes
 from freemind_dagster.pipeline.lifecycle.feed import pages
+from freemind_dagster.pipeline.lifecycle.intake import importing, stored_rows
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import files
 from freemind_dagster.storage.home import Home

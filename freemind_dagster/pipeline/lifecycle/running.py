@@ -11,16 +11,18 @@ from freemind_dagster.domain.progress import Say
 from freemind_dagster.domain.results import Summary
 from freemind_dagster.exports import tracking
 from freemind_dagster.pipeline.distributed import connecting
-from freemind_dagster.pipeline.lifecycle import alerting, changed_days, forgetting, importing, inbox, parts, recovery
+from freemind_dagster.pipeline.lifecycle import changed_days, forgetting, parts, recovery
 from freemind_dagster.pipeline.lifecycle.engine import Engine
+from freemind_dagster.pipeline.lifecycle.intake import importing, inbox
 from freemind_dagster.pipeline.lifecycle.summary import summarise
+from freemind_dagster.pipeline.lifecycle.watching import alerting
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage import labels_toml
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal.imports import Import
 from freemind_dagster.storage.warehouse import changes
-from freemind_dagster.storage.warehouse.head_start import HeadStart
+from freemind_dagster.storage.warehouse.publication.head_start import HeadStart
 
 
 @contextmanager

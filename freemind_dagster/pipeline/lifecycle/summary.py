@@ -7,7 +7,7 @@ from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flags import DANGER_FLAGS
 from freemind_dagster.domain.results import Summary
 from freemind_dagster.domain.trace import Status
-from freemind_dagster.pipeline.lifecycle import audience
+from freemind_dagster.pipeline.lifecycle.intake import audience
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage.journal.imports import Import
 from freemind_dagster.storage.queries import alerts, copies, counts, samples

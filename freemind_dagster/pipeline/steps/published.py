@@ -5,7 +5,8 @@ from freemind_dagster.exports import tracking
 from freemind_dagster.exports.tweets import export_tweets
 from freemind_dagster.pipeline.run import Run
 from freemind_dagster.storage.journal import runs
-from freemind_dagster.storage.warehouse import changes, journal_copies, publishing, refilling
+from freemind_dagster.storage.warehouse import changes, journal_copies, refilling
+from freemind_dagster.storage.warehouse.publication import publishing
 
 
 def publish(run: Run) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from freemind_dagster.agents.interface import Upgraded
-from freemind_dagster.agents.prompts import EARLIER
+from freemind_dagster.agents.prompting.prompts import EARLIER
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.pipeline.run import Run

@@ -8,9 +8,9 @@ from freemind_dagster.domain.days import Window
 from freemind_dagster.domain.flags import DANGER_FLAGS, WordList
 from freemind_dagster.domain.tweet import handle_key
 from freemind_dagster.storage.rows import Row
-from freemind_dagster.storage.warehouse import word_lists
 from freemind_dagster.storage.warehouse.cases.signs import NAMED_AS_PRESS
 from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.reading import word_lists
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 
 GRAVE = 7

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from freemind_dagster.storage.queries.customers import GRAVE
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.reading.texts import READABLE
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 from freemind_dagster.storage.warehouse.steps.tweet_context import REFERENCES
-from freemind_dagster.storage.warehouse.texts import READABLE
 
 
 def disputed(db: Db, doubt_below: float) -> list[str]:

@@ -12,8 +12,8 @@ from freemind_dagster.storage.queries.customers import CUSTOMERS
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.changes import KNOWN_TWEETS
 from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
+from freemind_dagster.storage.warehouse.reading.texts import READABLE
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
-from freemind_dagster.storage.warehouse.texts import READABLE
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -12,8 +12,8 @@ from freemind_dagster.storage.journal.given_labels import (
 )
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.reading.texts import READABLE
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY, joined
-from freemind_dagster.storage.warehouse.texts import READABLE
 
 _IN_IDS = "IN (SELECT unnest($ids::VARCHAR[]))"
 _TWEETS = f"""SELECT id, {READABLE} AS full_text, ctx_before, {HANDLE_KEY} AS author

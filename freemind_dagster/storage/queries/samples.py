@@ -6,8 +6,8 @@ from freemind_dagster.domain.declarations import Declarations
 from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.storage.rows import Row
-from freemind_dagster.storage.warehouse import texts
 from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.reading import texts
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 
 _BY_A_CUSTOMER = f"NOT list_contains($accounts::VARCHAR[], {HANDLE_KEY})"

@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 from freemind_dagster.domain.tweet import handle_key
+from freemind_dagster.storage.warehouse.reading.texts import READABLE
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
-from freemind_dagster.storage.warehouse.texts import READABLE
 
 _QUOTES = '"«»“”'
 _TERM = re.compile(rf'"([^"]+)"|«([^»]+)»|“([^”]+)”|([^\s{_QUOTES}]+)')

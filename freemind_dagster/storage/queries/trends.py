@@ -7,7 +7,7 @@ from freemind_dagster.domain.days import Days, Window
 from freemind_dagster.storage.queries.customers import CUSTOMERS
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.connection import Db
-from freemind_dagster.storage.warehouse.texts import READABLE
+from freemind_dagster.storage.warehouse.reading.texts import READABLE
 
 _USEFUL = f"(SELECT *, date_trunc('week', day)::DATE AS week FROM {CUSTOMERS} WHERE utile)"
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freemind_dagster.agents import confidence as module
-from freemind_dagster.agents.prompts import EARLIER
-from freemind_dagster.agents.record import Record
-from freemind_dagster.agents.terms import Term
+from freemind_dagster.agents.prompting import confidence as module
+from freemind_dagster.agents.prompting.prompts import EARLIER
+from freemind_dagster.agents.prompting.terms import Term
+from freemind_dagster.agents.requesting.record import Record
 from freemind_dagster.domain.labels import LABELS, VALUES
 from tests.support.model_server import Say, token
 

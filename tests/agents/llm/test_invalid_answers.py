@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from freemind_dagster.agents.prompts import EARLIER
-from freemind_dagster.agents.team import Team
+from freemind_dagster.agents.prompting.prompts import EARLIER
+from freemind_dagster.agents.prompting.team import Team
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.pipeline.lifecycle import operations

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from freemind_dagster.agents.llm import LlmLabeller
-from freemind_dagster.agents.prompts import EARLIER, fill, load_prompts
-from freemind_dagster.agents.team import Team
+from freemind_dagster.agents.prompting.prompts import EARLIER, fill, load_prompts
+from freemind_dagster.agents.prompting.team import Team
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import FIRST_LABELS, GRAVITY, VALUES

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from freemind_dagster.agents.prompts import load_prompts
+from freemind_dagster.agents.prompting.prompts import load_prompts
 from freemind_dagster.classifier import examples
 from freemind_dagster.classifier.store import ModelStore
 from freemind_dagster.pipeline import model_check

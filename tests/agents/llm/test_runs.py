@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from freemind_dagster.agents.dispatch import read_ahead
+from freemind_dagster.agents.requesting.dispatch import read_ahead
 from freemind_dagster.domain.answers import Answer, Question
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.domain.labels import FIRST_LABELS

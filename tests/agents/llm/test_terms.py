@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from freemind_dagster.agents import outputs
-from freemind_dagster.agents.prompts import EARLIER, load_prompts
-from freemind_dagster.agents.team import Team
+from freemind_dagster.agents.prompting import outputs
+from freemind_dagster.agents.prompting.prompts import EARLIER, load_prompts
+from freemind_dagster.agents.prompting.team import Team
 from freemind_dagster.backends.chat import Completion
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import CHOICES, VALUES, Labels

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from freemind_dagster.agents.prompts import EARLIER
+from freemind_dagster.agents.prompting.prompts import EARLIER
 from freemind_dagster.domain.errors import FreeMindError
 from tests.support.exports import tweet
 from tests.support.homes import TestHome

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from freemind_dagster.agents.choice import choose_labeller
-from freemind_dagster.agents.prompts import EARLIER
+from freemind_dagster.agents.prompting.prompts import EARLIER
 from freemind_dagster.domain.labels import GRAVITY
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home

@@ -1,8 +1,9 @@
 import pytest
 
-from freemind_dagster.pipeline.lifecycle import backups, importing, operations
+from freemind_dagster.pipeline.lifecycle import backups, operations
 from freemind_dagster.pipeline.lifecycle.engine import Engine
 from freemind_dagster.pipeline.lifecycle.feed import pages
+from freemind_dagster.pipeline.lifecycle.intake import importing
 from freemind_dagster.storage import sources
 from freemind_dagster.storage.journal import feed, imports
 from freemind_dagster.storage.warehouse import feed as feed_tables

@@ -7,13 +7,14 @@ import pytest
 
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.labels import OPERATOR_REPLY, Labels
-from freemind_dagster.pipeline.lifecycle import importing, retention
+from freemind_dagster.pipeline.lifecycle import retention
+from freemind_dagster.pipeline.lifecycle.intake import importing
 from freemind_dagster.settings import load_settings
 from freemind_dagster.storage import parsed_rows, sources
 from freemind_dagster.storage.erasure import warehouse_rows
 from freemind_dagster.storage.journal import answers, events, forgotten, imports, reviews
-from freemind_dagster.storage.warehouse import publishing
 from freemind_dagster.storage.warehouse.database import Warehouse
+from freemind_dagster.storage.warehouse.publication import publishing
 from tests.support.exports import THREAD, tweet, write_export
 from tests.support.forgetting import ErasesOnly, files_holding, forget
 from tests.support.homes import RESULT, TestHome

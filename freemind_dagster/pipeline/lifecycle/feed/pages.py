@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from freemind_dagster.domain.feed import FEED
 from freemind_dagster.ingest import ReadOptions
-from freemind_dagster.pipeline.lifecycle import importing, stored_rows
+from freemind_dagster.pipeline.lifecycle.intake import importing, stored_rows
 from freemind_dagster.storage import files, parsed_rows, sources
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import feed, imports

@@ -4,10 +4,10 @@ from freemind_dagster.domain.cases import GRAVE_SIGNS, MATTERS, PRESS, SETTLED, 
 from freemind_dagster.domain.flags import DANGER_FLAGS
 from freemind_dagster.storage.warehouse.cases.quantities import AMOUNT_EUR, DURATION_DAYS
 from freemind_dagster.storage.warehouse.connection import ON_DAYS
+from freemind_dagster.storage.warehouse.reading.texts import READABLE
+from freemind_dagster.storage.warehouse.reading.word_lists import SEARCHED, bare, has_words
 from freemind_dagster.storage.warehouse.schema import literals
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
-from freemind_dagster.storage.warehouse.texts import READABLE
-from freemind_dagster.storage.warehouse.word_lists import SEARCHED, bare, has_words
 
 # A label can be wrong, and can change: danger opens a case all the same, and what a person has handled stays in one.
 _BELONGS = f"""utile IS NOT false OR (list_has_any(flags, [{literals(DANGER_FLAGS)}]) AND retweeted_status IS NULL)

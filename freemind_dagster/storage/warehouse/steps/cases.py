@@ -9,9 +9,9 @@ from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flags import WordList
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.rows import Row
-from freemind_dagster.storage.warehouse import word_lists
 from freemind_dagster.storage.warehouse.cases import copies, grouping, priority, signs
 from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
+from freemind_dagster.storage.warehouse.reading import word_lists
 from freemind_dagster.storage.warehouse.schema import literals
 from freemind_dagster.storage.warehouse.tables import CASE_ACTIONS, CASE_TWEETS
 

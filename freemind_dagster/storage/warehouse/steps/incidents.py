@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flags import WordList
 from freemind_dagster.storage.rows import Row
-from freemind_dagster.storage.warehouse import places, word_lists
 from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
+from freemind_dagster.storage.warehouse.reading import places, word_lists
+from freemind_dagster.storage.warehouse.reading.texts import READABLE
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 from freemind_dagster.storage.warehouse.tables import INCIDENTS, SIGNS
-from freemind_dagster.storage.warehouse.texts import READABLE
 
 _NO_NEW_FAULT = (
     r"(est|sont|été|désormais|services?) (\pL+ )?(r[ée]tabli|r[ée]solu|termin[ée]|clos)(e?s?)\PL|retour [àa] la normale"

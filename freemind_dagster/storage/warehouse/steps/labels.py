@@ -11,8 +11,8 @@ from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.labels import FIRST_LABELS, OPERATOR_REPLY, Label
 from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.storage.rows import Row
-from freemind_dagster.storage.warehouse import texts
 from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
+from freemind_dagster.storage.warehouse.reading import texts
 from freemind_dagster.storage.warehouse.slices import sliced, slices
 from freemind_dagster.storage.warehouse.tables import CONTEXT, DEDUPED, LABEL_TABLES
 

@@ -5,9 +5,10 @@ from datetime import date
 
 from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.tweet import EMBEDDED
-from freemind_dagster.storage.warehouse import slices, texts
+from freemind_dagster.storage.warehouse import slices
 from freemind_dagster.storage.warehouse.changes import KNOWN_TWEETS
 from freemind_dagster.storage.warehouse.connection import Db
+from freemind_dagster.storage.warehouse.reading import texts
 from freemind_dagster.storage.warehouse.tables import CONTEXT, DEDUPED
 
 # Nearly every `url` names the tweet alone, which is quicker to see than to search.

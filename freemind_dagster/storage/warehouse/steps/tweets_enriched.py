@@ -7,15 +7,16 @@ from freemind_dagster.domain.days import Days
 from freemind_dagster.domain.flags import FLAGS, WordList
 from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.domain.tweet import Accounts
-from freemind_dagster.storage.warehouse import declared, slices, word_lists
+from freemind_dagster.storage.warehouse import declared, slices
 from freemind_dagster.storage.warehouse.changes import KNOWN_TWEETS
 from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
 from freemind_dagster.storage.warehouse.journal_copies import DECISIONS
+from freemind_dagster.storage.warehouse.reading import word_lists
+from freemind_dagster.storage.warehouse.reading.texts import READABLE, readable
 from freemind_dagster.storage.warehouse.slices import sliced
 from freemind_dagster.storage.warehouse.steps import declared_labels
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY, joined
 from freemind_dagster.storage.warehouse.tables import CHECKED, CONTEXT, DEDUPED, ENRICHED
-from freemind_dagster.storage.warehouse.texts import READABLE, readable
 
 
 def _lowest(*labels: str) -> str:

@@ -6,8 +6,10 @@ from datetime import date, datetime
 
 from freemind_dagster.domain.progress import counted
 from freemind_dagster.domain.run_record import RunRecord
-from freemind_dagster.pipeline.lifecycle import alerting, importing, inbox, recovery
+from freemind_dagster.pipeline.lifecycle import recovery
 from freemind_dagster.pipeline.lifecycle.feed import status as feed_status
+from freemind_dagster.pipeline.lifecycle.intake import importing, inbox
+from freemind_dagster.pipeline.lifecycle.watching import alerting
 from freemind_dagster.settings import Settings
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import runs

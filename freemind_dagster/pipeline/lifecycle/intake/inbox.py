@@ -10,7 +10,7 @@ import psutil
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.ingest import ReadOptions
-from freemind_dagster.pipeline.lifecycle import importing, inbox_choices
+from freemind_dagster.pipeline.lifecycle.intake import importing, inbox_choices
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import inbox_files
 from freemind_dagster.storage.journal.imports import Import

@@ -15,7 +15,7 @@ from freemind_dagster.desk.cases import queue
 from freemind_dagster.domain import feed
 from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.domain.progress import Say
-from freemind_dagster.pipeline.lifecycle import troubles
+from freemind_dagster.pipeline.lifecycle.watching import troubles
 from freemind_dagster.settings import Settings, split_urls, variable
 from freemind_dagster.storage.home import Home, HomeBusy
 from freemind_dagster.storage.queries import alerts, published_tables, standing

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from freemind_dagster.agents import outputs
-from freemind_dagster.agents.prompts import CONTEXT_FIELDS
-from freemind_dagster.agents.record import MOST_ATTEMPTS, Record
-from freemind_dagster.agents.team import SCORE, Agent
+from freemind_dagster.agents.prompting import outputs
+from freemind_dagster.agents.prompting.prompts import CONTEXT_FIELDS
+from freemind_dagster.agents.prompting.team import SCORE, Agent
+from freemind_dagster.agents.requesting.record import MOST_ATTEMPTS, Record
 from freemind_dagster.backends.chat import ChatRequest, Completion, Message
 from freemind_dagster.backends.faults import CrashedError, RefusedError, TooLongError
 from freemind_dagster.backends.server import Server

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from freemind_dagster.agents import outputs
-from freemind_dagster.agents.prompts import FUSED, fill, load_prompts
-from freemind_dagster.agents.terms import Term
+from freemind_dagster.agents.prompting import outputs
+from freemind_dagster.agents.prompting.prompts import FUSED, fill, load_prompts
+from freemind_dagster.agents.prompting.terms import Term
 from freemind_dagster.backends.chat import Message
 from freemind_dagster.domain.answers import Answer, Origin, Question
 from freemind_dagster.domain.errors import InputError

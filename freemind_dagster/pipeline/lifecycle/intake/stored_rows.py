@@ -9,7 +9,7 @@ from freemind_dagster.domain.errors import FreeMindError, InputError
 from freemind_dagster.domain.progress import Say
 from freemind_dagster.domain.tweet import RejectedRow
 from freemind_dagster.ingest import Export, ReadOptions
-from freemind_dagster.pipeline.lifecycle import version_1_text
+from freemind_dagster.pipeline.lifecycle.intake import version_1_text
 from freemind_dagster.storage import parsed_rows, sources
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import imports

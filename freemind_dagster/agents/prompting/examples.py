@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from itertools import islice
 
+from freemind_dagster.agents.prompting.terms import Term
 from freemind_dagster.agents.retriever import Retriever
-from freemind_dagster.agents.terms import Term
 from freemind_dagster.classifier.examples import Example
 from freemind_dagster.classifier.features import FAMILIES, FAMILY_BITS, extract
 from freemind_dagster.domain.answers import Question

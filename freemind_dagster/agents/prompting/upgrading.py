@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from freemind_dagster.agents.asking import Memory
-from freemind_dagster.agents.prompts import EARLIER
-from freemind_dagster.agents.team import Plan, Task, Team
+from freemind_dagster.agents.prompting.prompts import EARLIER
+from freemind_dagster.agents.prompting.team import Plan, Task, Team
+from freemind_dagster.agents.requesting.asking import Memory
 from freemind_dagster.domain.answers import Answer, Origin, Question
 from freemind_dagster.domain.labels import FIRST_LABELS, Label
 from freemind_dagster.settings import Settings

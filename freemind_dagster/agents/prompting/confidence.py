@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from freemind_dagster.agents.terms import Term
+from freemind_dagster.agents.prompting.terms import Term
 from freemind_dagster.backends.chat import Token
 from freemind_dagster.domain.answers import chance_of_standing
 from freemind_dagster.domain.labels import VALUES, Value

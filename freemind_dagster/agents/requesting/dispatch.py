@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from queue import Empty, SimpleQueue
 
-from freemind_dagster.agents.asking import Asker, Outcome
 from freemind_dagster.agents.interface import Answered
-from freemind_dagster.agents.team import Plan, StandIn, Task
+from freemind_dagster.agents.prompting.team import Plan, StandIn, Task
+from freemind_dagster.agents.requesting.asking import Asker, Outcome
 from freemind_dagster.agents.vigilance import MostlyInvalidError, Vigilance
 from freemind_dagster.backends.faults import CrashedError
 from freemind_dagster.domain.answers import Answer, Question

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from freemind_dagster.agents.outputs import Problem
+from freemind_dagster.agents.prompting.outputs import Problem
 from freemind_dagster.domain.answers import Answer, chance_of_standing
 from freemind_dagster.domain.labels import Label
 

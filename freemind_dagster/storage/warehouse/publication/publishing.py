@@ -17,10 +17,11 @@ from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.storage import files
 from freemind_dagster.storage.home import Home
 from freemind_dagster.storage.journal import publications
-from freemind_dagster.storage.warehouse import changes, declared, invariants, kept_open, meta, seal
+from freemind_dagster.storage.warehouse import changes, declared, invariants, kept_open, meta
 from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
 from freemind_dagster.storage.warehouse.database import Warehouse
-from freemind_dagster.storage.warehouse.head_start import HeadStart
+from freemind_dagster.storage.warehouse.publication import seal
+from freemind_dagster.storage.warehouse.publication.head_start import HeadStart
 from freemind_dagster.storage.warehouse.schema import literal
 
 # DuckDB rewrites one of its three 4 KiB headers at every checkpoint, so any saved change shows in them.

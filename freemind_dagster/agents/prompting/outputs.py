@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from freemind_dagster.agents.confidence import belief
-from freemind_dagster.agents.terms import Term, plain
+from freemind_dagster.agents.prompting.confidence import belief
+from freemind_dagster.agents.prompting.terms import Term, plain
 from freemind_dagster.backends.chat import Completion
 from freemind_dagster.backends.json_reply import find_object
 from freemind_dagster.domain.answers import Answer

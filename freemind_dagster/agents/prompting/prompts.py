@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
-from freemind_dagster.agents.terms import Term, plain
+from freemind_dagster.agents.prompting.terms import Term, plain
 from freemind_dagster.domain.answers import Question
 from freemind_dagster.domain.brand import FREE, Brand
 from freemind_dagster.domain.bundle import PROMPTS

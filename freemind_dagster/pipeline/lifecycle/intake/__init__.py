@@ -1,0 +1,1 @@
+"""From files and the inbox to stored rows."""

@@ -1,0 +1,1 @@
+"""How a home stands, and telling people of it."""

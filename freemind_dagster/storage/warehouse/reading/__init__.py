@@ -1,0 +1,1 @@
+"""The SQL that reads what a text says."""

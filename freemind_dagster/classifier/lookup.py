@@ -6,7 +6,7 @@ import numpy as np
 
 from freemind_dagster.classifier.features import BUCKETS, Array
 
-# Searching for this many, some 400 tweets' worth, takes as long as filling the table of every bucket.
+# The table of every bucket takes 40 MB, which a day's few hundred tweets would spend longer filling than reading.
 _WORTH_A_TABLE = 250_000
 
 

@@ -74,7 +74,7 @@ class _Asking:
         self._thread.start()
 
     def next_part(self, left: Days) -> Days:
-        """Waits for half of what is left, so that the last part is small. None when it is time to start that one."""
+        """Waits for half of what is left, so that the last part is small. No days when it is time to start it."""
         waiting_since, half = time.monotonic(), (self._total + self._answered) / 2
         while self._thread.is_alive():
             self._thread.join(_WATCH_SECONDS)

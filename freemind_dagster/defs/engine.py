@@ -21,7 +21,7 @@ class DagsterEngine(Engine):
 
     def __init__(self, settings: Settings, *, quick: bool = False) -> None:
         """If `quick`, and the user has no assets of their own, the steps are called directly. Dagster is told later."""
-        super().__init__()
+        super().__init__(steps=())
         self._settings, self._directly = settings, quick and not settings.definitions
         self.in_parts = not quick
 

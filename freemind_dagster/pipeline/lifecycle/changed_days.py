@@ -54,8 +54,10 @@ def note_changes(home: Home, settings: Settings) -> None:
         return
     with home.warehouse.write() as db:
         journal_copies.copy(db, decisions)
-        mark = changes.mark_changed if reshaped else changes.mark_reviewed
-        mark(db, [day for day in changes.known_days(db) if reshaped or day in days])
+        if reshaped:
+            changes.mark_changed(db, changes.known_days(db))
+        else:
+            changes.mark_reviewed(db, [day for day in changes.known_days(db) if day in days])
         meta.write(db, "settings", shape)
         meta.write(db, "last_brief_event", str(last_event))
 

@@ -18,10 +18,12 @@ from freemind_dagster.pipeline.run import Run
 from freemind_dagster.pipeline.steps import built_in_labels, relabel_warnings
 from freemind_dagster.storage import parsed_rows
 from freemind_dagster.storage.journal import paid_labels
+from freemind_dagster.storage.queries import counts
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse import changes
 from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.steps import labels as stored
+from freemind_dagster.storage.warehouse.tables import DEDUPED
 
 _STORE_EVERY_TWEETS = 40_000
 _STORE_EVERY_SECONDS = 60
@@ -77,8 +79,8 @@ def export_questions(
             changes.step_started(db, LABEL_STEP[label], days)
             _restore_paid(run, db, label, days)
         early = built_in_labels.store_early_scores(run, db) if "score_gravite" in labels else 0
-        if early and early + by_rule == stored.tweets_on(db, days):
-            return early, {}
+        if early and early + by_rule == sum(counts.rows_per_day(db, DEDUPED, days).values()):
+            return early, {}  # every tweet has just been scored
         return early, stored.export_questions(
             db, file, labels, days, run.labeller.name, run.relabel, reads_refs=run.labeller.costly
         )

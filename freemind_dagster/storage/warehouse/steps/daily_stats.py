@@ -6,10 +6,8 @@ from freemind_dagster.storage.warehouse.connection import IN_DAYS, Db
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 from freemind_dagster.storage.warehouse.tables import DAILY_STATS
 
-_COUNTS = ("favorite_count", "retweet_count", "reply_count", "quote_count")
-_ENGAGEMENT = f"""if(coalesce({", ".join(_COUNTS)}) IS NULL, NULL,
-                     {" + ".join(f"coalesce({count}::DOUBLE, 0)" for count in _COUNTS)})"""
-_QUARTILES = f"quantile_cont({_ENGAGEMENT}, [0.25, 0.5, 0.75])"
+_ENGAGEMENT = "list_sum([favorite_count, retweet_count, reply_count, quote_count])"
+_QUARTILES = f"quantile_cont({_ENGAGEMENT}::DOUBLE, [0.25, 0.5, 0.75])"
 _FIGURES = f"""
     count(*) AS tweets, count(DISTINCT {HANDLE_KEY}) AS authors, count(in_reply_to) AS replies,
     count(*) FILTER (retweeted_status IS NOT NULL OR starts_with(full_text, 'RT @')) AS retweets,

@@ -56,11 +56,6 @@ def _label_by_rule(db: Db, label: Label, days: Days, run_id: str) -> int:
     return count
 
 
-def tweets_on(db: Db, days: Days) -> int:
-    count: int = db.value(f"SELECT count(*) FROM deduped_tweets WHERE {ON_DAYS}", days=days)
-    return count
-
-
 def unlabelled(db: Db, label: Label, days: Days) -> Iterator[dict[str, date]]:
     """The day of each tweet that has no such label, in batches."""
     table = LABEL_TABLES[label].name

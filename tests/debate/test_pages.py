@@ -137,6 +137,10 @@ def test_a_browser_watches_one_debate_and_stops_another(stage, home):
         page.goto(f"{address}/debate?tweet=104")
         page.get_by_role("button", name="Lancer").click()
         until(lambda: show.experts.counts["expert_3", "scores"] == 2)
+        # A page that is still being drawn moves under the click.
+        expect(gauges.first).to_have_text("En cours")
+        expect(page.get_by_text(hostile, exact=True)).to_be_attached()
+        expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
         page.get_by_role("button", name="Arrêter").click()
         expect(gauges.first).to_have_text("Arrêté")
         expect(page.get_by_text(hostile, exact=True)).to_be_attached()

@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from freemind_dagster.dashboard import login, messages, navigation
-from freemind_dagster.dashboard.components import browser, safe, status_bar
+from freemind_dagster.dashboard.components import browser, fields, safe, status_bar
 from freemind_dagster.domain.errors import FreeMindError
 
 
@@ -33,6 +33,7 @@ def main() -> None:
             status_bar.render()
     except FreeMindError as error:
         _refuse(error)
+    fields.note_page_drawn()
 
 
 def _refuse(error: FreeMindError) -> None:

@@ -2,6 +2,7 @@ import threading
 
 import pytest
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from freemind_dagster.debate import entries as e
 from freemind_dagster.debate import record
@@ -137,10 +138,6 @@ def test_a_browser_watches_one_debate_and_stops_another(stage, home):
         page.goto(f"{address}/debate?tweet=104")
         page.get_by_role("button", name="Lancer").click()
         until(lambda: show.experts.counts["expert_3", "scores"] == 2)
-        # A page that is still being drawn moves under the click.
-        expect(gauges.first).to_have_text("En cours")
-        expect(page.get_by_text(hostile, exact=True)).to_be_attached()
-        expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
         page.get_by_role("button", name="Arrêter").click()
         expect(gauges.first).to_have_text("Arrêté")
         expect(page.get_by_text(hostile, exact=True)).to_be_attached()
@@ -148,6 +145,36 @@ def test_a_browser_watches_one_debate_and_stops_another(stage, home):
         may_score.set()
         page.get_by_role("button", name="Reprendre").click()
         expect(gauges.first).to_have_text("À valider")
+
+
+def test_a_press_while_the_room_is_drawn_stays_in_the_room(stage, home):
+    """Until it hears that a page is complete, the browser sends the fields of the page before with each press."""
+    show = stage()
+    debate, slow = show.debate(), threading.Event()
+
+    def connect(socket):
+        def relay(frame):
+            if slow.is_set() and ForwardMsg.FromString(frame).WhichOneof("type") == "script_finished":
+                unheard.append(frame)
+            else:
+                socket.send(frame)
+
+        socket.connect_to_server().on_message(relay)
+
+    unheard = []
+    with dashboard(home, **variables(show)) as address, chromium(address) as (page, _):
+        page.route_web_socket("**/_stcore/stream", connect)
+        page.goto(f"{address}/debate?new=102")
+        opening = page.get_by_role("link", name="Ouvrir ce débat")
+        expect(opening).to_be_visible()
+        settle(page)
+        slow.set()
+        opening.click()
+        until(lambda: page.wait_for_timeout(50) or unheard)
+        slow.clear()
+        page.get_by_role("button", name="Rejeter").click()
+        expect(page.get_by_test_id("stMetricValue").first).to_have_text("Rejeté")
+        assert page.url.endswith(f"?debate={debate.id}")
 
 
 def test_what_a_person_chose_and_typed_stays_while_debates_move(stage, home):

@@ -7,7 +7,7 @@ import streamlit as st
 from freemind_dagster.briefs import compose, document
 from freemind_dagster.briefs.approval import Reading
 from freemind_dagster.dashboard import session
-from freemind_dagster.dashboard.components import notices
+from freemind_dagster.dashboard.components import fields, notices
 from freemind_dagster.dashboard.messages import Refusal
 from freemind_dagster.domain.brief import Item, Status
 from freemind_dagster.storage.journal.brief_records import Overtaken
@@ -24,7 +24,7 @@ class Controls:
         # Only when it differs: setting a box also undoes a click that is on its way.
         if st.session_state.get(key) != (kept := item not in brief.evidence.struck):
             st.session_state[key] = kept
-        st.checkbox(label, key=key, on_change=self._save, disabled=brief.status != "draft")
+        st.checkbox(label, key=key, on_change=fields.while_shown(self._save), disabled=brief.status != "draft")
 
     def decision(self) -> None:
         """For a horizontal container."""

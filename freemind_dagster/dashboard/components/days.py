@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from freemind_dagster.dashboard import navigation
+from freemind_dagster.dashboard.components import fields
 from freemind_dagster.domain.tweet import DAY_ZONE
 from freemind_dagster.storage.queries.coverage import Coverage
 
@@ -53,7 +54,7 @@ def _calendar(day: date, coverage: Coverage, go: Callable[[date | None], None]) 
         format="DD/MM/YYYY",
         label_visibility="collapsed",
         width=130,
-        on_change=lambda: go(st.session_state["day"]),
+        on_change=fields.while_shown(lambda: go(st.session_state["day"])),
     )
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import streamlit as st
 
 from freemind_dagster.dashboard import messages, navigation, session, wording
-from freemind_dagster.dashboard.components import debate_validation, figures, notices, safe
+from freemind_dagster.dashboard.components import debate_validation, fields, figures, notices, safe
 from freemind_dagster.dashboard.components.explanation import chips, gate
 from freemind_dagster.dashboard.components.safe import Html, tag
 from freemind_dagster.debate import entries as e
@@ -108,7 +108,7 @@ def _replayed(transcript: Transcript) -> Transcript:
 
     if count < total or (transcript.state != "running" and total > 1):
         st.session_state.setdefault(key, count)
-        st.slider("Rejouer jusqu’au message", 1, total, key=key, on_change=move)
+        st.slider("Rejouer jusqu’au message", 1, total, key=key, on_change=fields.while_shown(move))
     return transcript if count == total else transcript.until(count)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from freemind_dagster.dashboard import wording
-from freemind_dagster.dashboard.components import actions, declared, notices, safe
+from freemind_dagster.dashboard.components import actions, declared, fields, notices, safe
 from freemind_dagster.domain.labels import MAX_SCORE, MIN_SCORE, VALUES
 from freemind_dagster.storage.queries.filters import Filters
 
@@ -99,7 +99,7 @@ def bound(name: str, value: object, changes: Callable[[Any], Mapping[str, object
         new = st.session_state[key]
         actions.set_filters(changes(new) if changes else {name: new})
 
-    return {"key": key, "on_change": notices.guarded(changed)}
+    return {"key": key, "on_change": fields.while_shown(notices.guarded(changed))}
 
 
 def _text(name: str, params: Mapping[str, str], placeholder: str, icon: str | None) -> None:

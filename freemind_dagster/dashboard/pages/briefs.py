@@ -9,7 +9,7 @@ from freemind_dagster.briefs.approval import Reading
 from freemind_dagster.briefs.document import Block, Bullets, Charts, Grid, Quotation, Text, Tiles
 from freemind_dagster.briefs.prose import figure_text
 from freemind_dagster.dashboard import session
-from freemind_dagster.dashboard.components import days, figures, notices, safe
+from freemind_dagster.dashboard.components import days, fields, figures, notices, safe
 from freemind_dagster.dashboard.components.brief_controls import Controls
 from freemind_dagster.dashboard.components.safe import tag
 from freemind_dagster.domain import french
@@ -32,7 +32,9 @@ def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Synthèses", anchor=False)
         st.session_state["week"] = week
-        st.toggle("Semaine", key="week", on_change=lambda: st.query_params.update(week=str(int(not week))))
+        st.toggle(
+            "Semaine", key="week", on_change=fields.while_shown(lambda: st.query_params.update(week=str(int(not week))))
+        )
         days.picker(day, busy, covered, step=7 if week else 1)
     notices.show()
     controls.conflict()

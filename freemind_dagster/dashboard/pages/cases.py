@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from freemind_dagster.dashboard import session
-from freemind_dagster.dashboard.components import case_acting, case_view, notices, safe
+from freemind_dagster.dashboard.components import case_acting, case_view, fields, notices, safe
 from freemind_dagster.dashboard.components.safe import tag
 from freemind_dagster.desk.cases import queue
 from freemind_dagster.domain import french
@@ -91,7 +91,7 @@ def _header(view: View, counts: dict[View, int]) -> None:
             "Masquer ceux en attente",
             key="hide_waiting",
             persist_state="session",
-            on_change=lambda: case_acting.go(case=None, page=None),
+            on_change=fields.while_shown(lambda: case_acting.go(case=None, page=None)),
         )
         case_acting.undo_button()
     st.session_state["case_view"] = view
@@ -101,7 +101,7 @@ def _header(view: View, counts: dict[View, int]) -> None:
         required=True,
         format_func=lambda one: f"{_VIEWS[one]} · {french.number(counts[one])}",
         key="case_view",
-        on_change=choose,
+        on_change=fields.while_shown(choose),
         label_visibility="collapsed",
         wrap=True,
     )
@@ -117,12 +117,12 @@ def _incident(incident: Row, group: list[Row], seen: int) -> None:
             + f" {french.counted(apart, 'autre')} à part : urgence, ou autre responsable." * bool(apart)
         )
         with st.container(horizontal=True):
-            for label, fields in (
+            for label, changes in (
                 ("Tout prendre", {"owner": session.reviewer()}),
                 ("Tout mettre en attente", {"status": "en_attente"}),
                 ("Tout résoudre", {"status": "resolu"}),
             ):
-                st.button(label, disabled=not together, on_click=case_acting.change, args=(together, seen, fields))
+                st.button(label, disabled=not together, on_click=case_acting.change, args=(together, seen, changes))
             everything = dict.fromkeys(("incident", "case", "page"))
             st.button("Revenir à toute la file", type="tertiary", on_click=case_acting.go, kwargs=everything)
 

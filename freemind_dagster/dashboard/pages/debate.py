@@ -6,7 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from freemind_dagster.dashboard import navigation, session
-from freemind_dagster.dashboard.components import debate_room, figures, notices, safe
+from freemind_dagster.dashboard.components import debate_room, fields, figures, notices, safe
 from freemind_dagster.dashboard.components.debate_validation import LEVELS
 from freemind_dagster.dashboard.components.explanation import chips, render_explanation
 from freemind_dagster.dashboard.components.safe import tag
@@ -91,7 +91,7 @@ def _start(wanted: str | None, transcripts: list[Transcript]) -> None:
             "Tweet à trancher",
             offered,
             key="debated_tweet",
-            on_change=lambda: debate_room.go(new=st.session_state["debated_tweet"] or ""),
+            on_change=fields.while_shown(lambda: debate_room.go(new=st.session_state["debated_tweet"] or "")),
             format_func=lambda each: f"{safe.one_line(texts[each], 110)} · {each}" if each in texts else each,
             accept_new_options=True,
             placeholder="Collez le numéro d’un tweet",

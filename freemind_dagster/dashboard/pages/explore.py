@@ -13,6 +13,7 @@ from freemind_dagster.dashboard.components import (
     deciding,
     declared,
     editor,
+    fields,
     filter_bar,
     notices,
     offers,
@@ -162,7 +163,7 @@ def _table(listing: Listing, seen: int, view: str) -> None:
             st.query_params["page"] = str(st.session_state[key])
             st.session_state["turned"] = True
 
-        st.pagination(listing.pages, default=listing.page, key=key, on_change=turn)
+        st.pagination(listing.pages, default=listing.page, key=key, on_change=fields.while_shown(turn))
 
 
 def _tweet(tweet_id: str) -> None:

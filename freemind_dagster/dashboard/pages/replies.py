@@ -6,7 +6,7 @@ from datetime import timedelta
 import streamlit as st
 
 from freemind_dagster.dashboard import session
-from freemind_dagster.dashboard.components import days, figures, safe
+from freemind_dagster.dashboard.components import days, fields, figures, safe
 from freemind_dagster.dashboard.pages.triage import cards
 from freemind_dagster.desk.wording import NO_REPLY
 from freemind_dagster.domain import flags, french
@@ -35,7 +35,13 @@ def render() -> None:
     st.session_state["customer"] = handle = st.query_params.get("customer", "").strip()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Réponses", anchor=False)
-        st.text_input("Historique d’un client", key="customer", placeholder="@pseudo", on_change=follow, width=220)
+        st.text_input(
+            "Historique d’un client",
+            key="customer",
+            placeholder="@pseudo",
+            on_change=fields.while_shown(follow),
+            width=220,
+        )
         last_days = st.selectbox(
             "Période",
             _PERIODS,

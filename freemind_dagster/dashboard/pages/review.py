@@ -12,6 +12,7 @@ from freemind_dagster.dashboard.components import (
     debate_queue,
     deciding,
     editor,
+    fields,
     filter_bar,
     notices,
     safe,
@@ -65,7 +66,7 @@ def _release() -> None:
 
 def _kept(key: str) -> dict[str, Any]:
     """The arguments of a widget that shapes the queue, and is found as it was left."""
-    return {"key": key, "on_change": _release, "persist_state": "session"}
+    return {"key": key, "on_change": fields.while_shown(_release), "persist_state": "session"}
 
 
 def _open(tweet_id: str) -> None:

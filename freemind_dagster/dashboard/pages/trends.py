@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from freemind_dagster.dashboard import navigation, session
-from freemind_dagster.dashboard.components import notices, safe
+from freemind_dagster.dashboard.components import fields, notices, safe
 from freemind_dagster.dashboard.components.safe import tag
 from freemind_dagster.desk.trends import groups, new_value, rising, weeks
 from freemind_dagster.domain import french
@@ -52,7 +52,15 @@ def _choice(title: str, key: str, options: dict[str, str], default: str = "") ->
     def keep() -> None:
         st.query_params[key] = st.session_state[f"trends_{key}"]
 
-    return str(st.selectbox(title, list(options), format_func=options.__getitem__, key=f"trends_{key}", on_change=keep))
+    return str(
+        st.selectbox(
+            title,
+            list(options),
+            format_func=options.__getitem__,
+            key=f"trends_{key}",
+            on_change=fields.while_shown(keep),
+        )
+    )
 
 
 def _rising(week: Sequence[ValueWeek]) -> None:

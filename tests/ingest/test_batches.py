@@ -9,7 +9,7 @@ import pytest
 
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.ingest import Export, ReadOptions
-from freemind_dagster.ingest.tables import blocks
+from freemind_dagster.ingest.tables import blocks, lines
 from freemind_dagster.storage import parsed_rows
 from tests.ingest.fuzzing import damaged
 from tests.support.exports import read_export
@@ -72,7 +72,7 @@ def odd_file(rng):
     for _ in range(rng.choice((0, 3, 20))):
         rng.choice(rows)[rng.choice(columns)] = rng.choice(ODD_CELLS)
     text = io.StringIO()
-    form = {"delimiter": rng.choice(",,;\t"), "lineterminator": rng.choice(("\n", "\r\n"))}
+    form = {"delimiter": rng.choice(",,;\t"), "lineterminator": rng.choice(("\n", "\r\n") * 3 + ("\r",))}
     writer = csv.DictWriter(text, columns, extrasaction="ignore", quoting=rng.choice((0, 1)), **form)
     writer.writeheader()
     writer.writerows(rows)
@@ -86,7 +86,7 @@ def test_odd_and_damaged_files_are_read_alike(compare, tmp_path, monkeypatch, se
     by_columns = 0
     for seed in seeds:
         rng = random.Random(seed)
-        monkeypatch.setattr(blocks, "_LINES_AHEAD", rng.choice((7, 1000)))
+        monkeypatch.setattr(lines, "_PASSAGE", rng.choice((1, 900, 10**6)))
         (path := tmp_path / f"seed-{seed}").write_bytes(odd_file(rng))
         by_columns += compare(path, fewest=rng.choice((1, 3)))
     assert by_columns > 40 * len(seeds) / 3

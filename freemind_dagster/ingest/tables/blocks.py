@@ -3,7 +3,6 @@
 Arrow alone would not do: it can't give the line of a row, nor read again the rows that a stray quote swallowed.
 """
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
 from freemind_dagster.ingest.tables.header import Header
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _MOST_COLUMNS = 100
-_LINES_AHEAD, _CHARACTERS_AHEAD = 16_384, 8_000_000
+_LF, _CR = b"\n\r"
 _FEWEST_LINES = 200  # a shorter run is read faster row by row
 _LONGEST_LINE = 100_000  # bytes: far below any limit, so that none needs checking
 
@@ -29,7 +28,7 @@ class BlockFinder:
         fields[header.key_index] = r'(?:"[0-9]+"|[0-9]+)'
         self._pattern = rf"^{separator.join(fields)}\r?\n$"
         self._marked_from, self._marks = 0, b""
-        self._encoded: list[bytes] = []
+        self._content, self._starts = b"", [0]
 
     @classmethod
     def under(cls, header: Header, delimiter: str) -> Self | None:
@@ -40,37 +39,42 @@ class BlockFinder:
         """The regular lines that come next, if there are enough of them. To be called between two records."""
         lines.start_record()
         if not 0 <= lines.first - self._marked_from < len(self._marks):
-            self._marked_from, self._marks = lines.first, self._regular(lines.peek(_LINES_AHEAD, _CHARACTERS_AHEAD))
+            self._marked_from, self._marks = lines.first, self._regular(lines.peek())
         start = lines.first - self._marked_from
-        end = self._marks.find(0, start)
-        count = (len(self._marks) if end < 0 else end) - start
-        if count < _FEWEST_LINES:
+        end = len(self._marks) if (irregular := self._marks.find(0, start)) < 0 else irregular
+        if end - start < _FEWEST_LINES:
             return None
-        block = Block(lines.first, self._cells(self._encoded[start : start + count]))
-        lines.skip(count)
+        block = Block(lines.first, self._cells(self._content[self._starts[start] : self._starts[end]]))
+        lines.skip(end - start, is_all=irregular < 0)
         return block
 
-    def _regular(self, lines: Sequence[str]) -> bytes:
+    def _regular(self, content: bytes) -> bytes:
         """For each line, 1 if it is regular and 0 if not."""
-        if len(lines) < _FEWEST_LINES:
-            return bytes(len(lines))
+        if len(content.split(b"\n", _FEWEST_LINES)) <= _FEWEST_LINES:
+            return bytes(len(content.splitlines()))
+        import numpy as np
         import pyarrow as pa
         import pyarrow.compute as pc
 
+        codes = np.frombuffer(content, np.uint8)
+        ends = np.flatnonzero(codes[:-1] <= _CR)
+        ends = ends[(codes[ends] == _LF) | ((codes[ends] == _CR) & (codes[ends + 1] != _LF))]
+        starts = np.concatenate([[0], ends + 1, [len(codes)]], dtype=np.int64)
+        self._content, self._starts = content, starts.tolist()
+        lines = pa.Array.from_buffers(pa.large_binary(), len(ends) + 1, [None, *map(pa.py_buffer, (starts, codes))])
         try:
-            self._encoded = list(map(str.encode, lines))
-        except UnicodeEncodeError:  # one of them is damaged
+            lines.cast(pa.large_string())
+        except pa.ArrowInvalid:  # one of them is damaged
             return bytes(len(lines))
-        texts = pa.array(self._encoded, pa.binary())
-        short = pc.less(pc.binary_length(texts), _LONGEST_LINE)
-        return bytes(pc.and_(short, pc.match_substring_regex(texts, self._pattern)).to_numpy(zero_copy_only=False))
+        fits = pc.match_substring_regex(lines, self._pattern).to_numpy(zero_copy_only=False)
+        return bytes(fits & (np.diff(starts) < _LONGEST_LINE))
 
-    def _cells(self, lines: Sequence[bytes]) -> "pa.RecordBatch":
+    def _cells(self, lines: bytes) -> "pa.RecordBatch":
         import pyarrow as pa
         from pyarrow import csv as arrow
 
         # After a line to skip, as Arrow would take a byte-order mark off the first field.
-        content = b"".join([b"-\n", *lines])
+        content = b"-\n" + lines
         table = arrow.read_csv(
             pa.py_buffer(content),
             arrow.ReadOptions(column_names=self._names, skip_rows=1, block_size=len(content) + 1, use_threads=False),

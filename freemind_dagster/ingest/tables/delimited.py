@@ -79,7 +79,7 @@ class DelimitedTable(Table):
         """The rows' width, where they have empty fields at the end that the header lacks, or the reverse."""
         if self._header_line is None:
             return None
-        lines = Lines(self._text.lines(), self._header_line - 1, limits.MIB)
+        lines = Lines(self._text, self._header_line - 1, limits.MIB, ahead=False)
         records = self._records(lines)
         header = self._read_header(next(records))
         first = takewhile(lambda _: lines.size <= limits.MIB, islice(records, _SAMPLE_ROWS))
@@ -125,7 +125,7 @@ class DelimitedTable(Table):
     def _read(self, notes: Notes, *, in_blocks: bool) -> Iterator[Block | Row | RejectedRow]:
         if self._header_line is None:
             return
-        lines = Lines(self._text.lines(), self._header_line - 1)
+        lines = Lines(self._text, self._header_line - 1)
         records = self._records(lines)
         header = self._read_header(next(records))
         widths = {len(header.names), self._usual_width}

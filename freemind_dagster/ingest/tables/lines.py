@@ -1,10 +1,12 @@
 """A text file's lines, as the CSV parser takes them."""
 
 from collections import deque
-from collections.abc import Iterator
 from itertools import islice
 
 from freemind_dagster.ingest import limits
+from freemind_dagster.ingest.tables.text import TextFile
+
+_PASSAGE = 8_000_000
 
 
 class Overlong(Exception):
@@ -12,12 +14,18 @@ class Overlong(Exception):
 
 
 class Lines:
-    """Feeds the CSV parser, and keeps the lines of its current record so that they can be read again."""
+    """Feeds the CSV parser, and keeps the lines of its current record so that they can be read again.
 
-    def __init__(self, source: Iterator[str], skip: int, longest: int = limits.ROW_SIZE) -> None:
-        self._source = islice(source, skip, None)
+    It reads `ahead` by passages, and one that is passed over whole is never split or decoded.
+    """
+
+    def __init__(self, text: TextFile, skip: int, longest: int = limits.ROW_SIZE, *, ahead: bool = True) -> None:
+        self._text, self._passages = text, text.passages(_PASSAGE if ahead else 0)
         self._longest = longest
-        self._again: deque[str] = deque()
+        self._ahead: deque[str] = deque()
+        self._unsplit = b""
+        for _ in range(skip):
+            self._line()
         self.record: list[str] = []
         self.first = skip + 1
         self.size = 0
@@ -27,8 +35,7 @@ class Lines:
         return self
 
     def __next__(self) -> str:
-        line = self._again.popleft() if self._again else next(self._source, None)
-        if line is None:
+        if (line := self._line()) is None:
             self.ended = True
             raise StopIteration
         self.record.append(line)
@@ -37,6 +44,15 @@ class Lines:
             raise Overlong
         return line
 
+    def _line(self) -> str | None:
+        if not self._ahead:
+            self._split()
+        return self._ahead.popleft() if self._ahead else None
+
+    def _split(self) -> None:
+        self._ahead.extend(self._text.split(self._unsplit or next(self._passages, b"")))
+        self._unsplit = b""
+
     def start_record(self) -> None:
         self.first += len(self.record)
         self.record = []
@@ -44,17 +60,21 @@ class Lines:
         self.ended = False
 
     def keep_first_line_only(self) -> None:
-        self._again.extendleft(reversed(self.record[1:]))
+        self._ahead.extendleft(reversed(self.record[1:]))
         self.record = self.record[:1]
 
-    def peek(self, count: int, characters: int) -> list[str]:
-        """About this many of the lines that come next, or fewer if they are long."""
-        while len(self._again) < count and characters > 0 and (line := next(self._source, None)) is not None:
-            self._again.append(line)
-            characters -= len(line)
-        return list(islice(self._again, count))
+    def peek(self) -> bytes:
+        """Some of the lines that come next, between two records. In UTF-8, unless one is damaged."""
+        if not (self._ahead or self._unsplit):
+            self._unsplit = next(self._passages, b"")
+        return self._unsplit or "".join(self._ahead).encode(errors="surrogatepass")
 
-    def skip(self, count: int) -> None:
-        """Pass over lines that were peeked at, between two records."""
+    def skip(self, count: int, *, is_all: bool) -> None:
+        """Pass over the first of the lines that were peeked at."""
         self.first += count
-        self._again = deque(islice(self._again, count, None))
+        if is_all:
+            self._ahead, self._unsplit = deque(), b""
+            return
+        if self._unsplit:
+            self._split()
+        self._ahead = deque(islice(self._ahead, count, None))

@@ -23,6 +23,8 @@ _GUESSED = {"utf-16-le": "UTF-16", "utf-16-be": "UTF-16", **_CODE_PAGES}
 # The library tries every language, so a lone accent fits any code page. A rare one must show some French.
 _FRENCH = frozenset("éèêç’")
 
+_LONGEST_LINE = 4 * (limits.ROW_SIZE + 1)  # bytes: over the limit, whatever its characters
+_MARKS = re.compile(rb"\A(?:\xef\xbb\xbf)+")
 _CUT_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,2}\Z")
 # "CAFÉ…" in Windows-1252 is also valid UTF-8, for a rare letter. Accents, punctuation and emoji are no such accident.
 _SURELY_UTF8 = re.compile("[\xa0-\u017f\u2000-\u27bf\ufe0f\ufeff\U00010000-\U0001ffff]|[\u0370-\ud7ff]{2}")
@@ -64,6 +66,30 @@ class TextFile:
                 if checked and self._detected and not line.isascii() and self._is_foreign(line):
                     raise self._mixed()
                 yield line if number else line.lstrip("\ufeff")
+
+    def passages(self, size: int) -> Iterator[bytes]:
+        """The same lines in UTF-8, about `size` bytes at a time. Most need never be decoded: `split` does it."""
+        if self.encoding != "UTF-8":
+            passage = bytearray()
+            for line in self.lines():
+                passage += line.encode(errors="surrogatepass")
+                if len(passage) > size:
+                    yield bytes(passage)
+                    passage.clear()
+            yield bytes(passage)
+            return
+        # Latin-1 keeps every byte, and only a text file ends its lines at a lone CR too.
+        with io.TextIOWrapper(self._bytes(), "latin-1", newline="") as file:
+            yield _MARKS.sub(b"", file.readline(_LONGEST_LINE).encode("latin-1"))
+            while text := file.read(size) + file.readline(_LONGEST_LINE):
+                yield text.encode("latin-1")
+
+    def split(self, passage: bytes) -> list[str]:
+        errors = "surrogateescape" if self.encoding == "UTF-8" else "surrogatepass"
+        lines = [line.decode(errors=errors) for line in passage.splitlines(keepends=True)]
+        if self._detected and self.encoding == "UTF-8" and any(map(self._is_foreign, lines)):
+            raise self._mixed()
+        return lines
 
     def _bytes(self) -> BinaryIO:
         return cast(BinaryIO, gzip.open(self._path)) if self._packed else self._path.open("rb")

@@ -64,7 +64,9 @@ def decide(label: Label, head: Array, cues: Array, known: Sequence[Known]) -> Pr
     """Apply one label's classifier, whose last row is its bias."""
     inputs = with_known(cues, known) if label == "score_gravite" else cues
     # A dense product rounds differently with the size of the batch; a sparse one doesn't.
-    logits = sparse.csr_array(inputs) @ head[:-1] + head[-1]
+    rows, width = inputs.shape
+    cells = inputs.ravel(), np.tile(np.arange(width), rows), np.arange(rows + 1) * width
+    logits = sparse.csr_array(cells, inputs.shape) @ head[:-1] + head[-1]
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return choose(label, odds / odds.sum(axis=1, keepdims=True), known)
 

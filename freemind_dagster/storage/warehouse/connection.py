@@ -71,8 +71,11 @@ class Db:
         import pyarrow as pa
 
         if rows:
-            with self.given("new_rows", pa.Table.from_pylist(rows)):
-                self.execute(f"INSERT INTO {table.name} BY NAME SELECT * FROM new_rows")
+            self.append(table, pa.Table.from_pylist(rows))
+
+    def append(self, table: Table, rows: "pa.Table") -> None:
+        with self.given("new_rows", rows):
+            self.execute(f"INSERT INTO {table.name} BY NAME SELECT * FROM new_rows")
 
     def delete_ids(self, table: Table, ids: Sequence[str]) -> None:
         import pyarrow as pa

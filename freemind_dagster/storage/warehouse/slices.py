@@ -59,21 +59,17 @@ def _parts(days: Days, size: int) -> list[Slice]:
     return [Slice(days=days, part=part, parts=parts) for part in range(parts)]
 
 
-def results(db: Db, select: str, days: Days) -> Iterator["pa.Table"]:
-    """Each slice's rows, the next being fetched on another core meanwhile. The query sees only what is committed."""
+def results(db: Db, select: str, days: Days, **parameters: Any) -> Iterator[tuple[Slice, "pa.Table"]]:
+    """Each slice's rows, the next being fetched on another core meanwhile. The query sees only what is committed.
+
+    A slice is smaller than what DuckDB gives to one thread, so a single query leaves the other cores idle.
+    """
     with closing(db.connection.cursor()) as cursor, ThreadPoolExecutor(1) as other_core:
         reader, previous = Db(cursor), None
         for piece in slices(db, days):
-            current = other_core.submit(reader.arrow, select, **piece)
+            current = piece, other_core.submit(reader.arrow, select, **piece, **parameters)
             if previous:
-                yield previous.result()
+                yield previous[0], previous[1].result()
             previous = current
         if previous:
-            yield previous.result()
-
-
-def replace(db: Db, table: Table, select: str, days: Days, **parameters: Any) -> None:
-    """Fill these days of a table again, with a query that gives one slice."""
-    db.clear_days(table, days)
-    for piece in slices(db, days):
-        db.execute(f"INSERT INTO {table.name} BY NAME {select}", **piece, **parameters)
+            yield previous[0], previous[1].result()

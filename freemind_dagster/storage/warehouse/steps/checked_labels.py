@@ -38,7 +38,7 @@ def cases(db: Db, days: Days) -> Iterator["pa.Table"]:
 
     `answers` is a JSON pair: each agent's value, error and raw answer; and after a cascade, each answer's model.
     """
-    return slices.results(db, _CASES, days)
+    return (rows for _, rows in slices.results(db, _CASES, days))
 
 
 def store(db: Db, cases: "pa.Table", verdicts: Sequence[Row], verdict_of: Sequence[int]) -> None:
@@ -47,5 +47,4 @@ def store(db: Db, cases: "pa.Table", verdicts: Sequence[Row], verdict_of: Sequen
 
     if verdicts:
         rows = pa.Table.from_pylist(verdicts).take(pa.array(verdict_of, pa.int32()))
-        with db.given("verdicts", rows.append_column("id", cases["id"]).append_column("day", cases["day"])):
-            db.execute(f"INSERT INTO {CHECKED.name} BY NAME FROM verdicts")
+        db.append(CHECKED, rows.append_column("id", cases["id"]).append_column("day", cases["day"]))

@@ -76,7 +76,9 @@ ORDER BY t.day
 
 def build(db: Db, days: Days, chars: int, brand: str = "") -> None:
     """`brand` is `Brand.key`. A tweet reads otherwise for another brand, so its labels are made again."""
-    slices.replace(db, CONTEXT, _CONTEXT, days, chars=chars, brand=brand)
+    db.clear_days(CONTEXT, days)
+    for _, rows in slices.results(db, _CONTEXT, days, chars=chars, brand=brand):
+        db.append(CONTEXT, rows)
 
 
 def _neighbours(tweets: str) -> str:

@@ -9,7 +9,7 @@ from freemind_dagster.domain.labels import LABELS
 from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.storage.warehouse import declared, slices
 from freemind_dagster.storage.warehouse.changes import KNOWN_TWEETS
-from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
+from freemind_dagster.storage.warehouse.connection import Db
 from freemind_dagster.storage.warehouse.journal_copies import DECISIONS
 from freemind_dagster.storage.warehouse.reading import word_lists
 from freemind_dagster.storage.warehouse.reading.texts import READABLE, readable
@@ -46,26 +46,27 @@ _AUTHOR_KIND = f"""CASE WHEN list_contains($operators::VARCHAR[], {HANDLE_KEY}) 
 
 # The thread is looked up before the author: only then does the scan skip the blocks that hold no reply to these days.
 _THREAD = f"""
-SELECT r.id, r.in_reply_to, t.day, r.created_at, r.screen_name, {readable("r")} AS full_text
-FROM {KNOWN_TWEETS} r JOIN (SELECT id, day FROM deduped_tweets WHERE {ON_DAYS}) t ON t.id = r.in_reply_to
+SELECT r.id, r.in_reply_to, r.created_at, r.screen_name, {readable("r")} AS full_text
+FROM {KNOWN_TWEETS} r WHERE r.in_reply_to IN (SELECT id FROM {sliced(DEDUPED)})
 """
 _REPLIES = f"""
-SELECT in_reply_to AS id, day, min(created_at) AS first_reply_at,
+SELECT in_reply_to AS id, min(created_at) AS first_reply_at,
        if(bool_and({word_lists.has_words("redirect")} AND NOT {word_lists.has_words("help")}),
           'redirect', 'help') AS reply_kind
-FROM (SELECT in_reply_to, day, created_at, {word_lists.SEARCHED} AS searched FROM thread
+FROM (SELECT in_reply_to, created_at, {word_lists.SEARCHED} AS searched FROM thread
       WHERE {_AUTHOR_KIND} = 'operator' AND in_reply_to <> id)
-GROUP BY in_reply_to, day ORDER BY day
+GROUP BY in_reply_to
 """
-_CUSTOMERS = f"(SELECT id, {READABLE} AS full_text FROM deduped_tweets WHERE {ON_DAYS} AND {_AUTHOR_KIND} = 'customer')"
-_FLAGGED = f"FROM ({word_lists.flagged(_CUSTOMERS)}) WHERE len(flags) > 0"
+_CUSTOMERS = f"(SELECT id, {READABLE} AS full_text FROM {sliced(DEDUPED)} WHERE {_AUTHOR_KIND} = 'customer')"
 
 _JUDGED = f"""(SELECT k.id, coalesce(r.utile, k.utile) AS utile, r.declared
                FROM {sliced(CHECKED)} k LEFT JOIN {DECISIONS} r ON r.id = k.id)"""
 
-# The label tables are narrowed first, so that no join has to hold their rows beside the texts.
-# It follows a query named `declared`.
-_ENRICHED = f"""
+# What a slice's tweets gain, but for the long texts, so that no join has to hold those. It follows `declared`.
+_GAINED = f"""
+thread AS MATERIALIZED ({_THREAD}),
+replies AS MATERIALIZED ({_REPLIES}),
+flagged AS MATERIALIZED ({word_lists.flagged(_CUSTOMERS)}),
 provenance AS MATERIALIZED (
     SELECT d.*,
            {MACHINE_CONFIDENCE} AS confidence,
@@ -74,29 +75,29 @@ provenance AS MATERIALIZED (
            greatest({", ".join(f"l_{label}.run_id" for label in LABELS)}) AS run_id
     FROM {sliced(CHECKED)} t {joined(LABELS, in_slice=True)} JOIN declared d ON d.id = t.id
 )
-SELECT t.* EXCLUDE (import_id, position, author_kind), c.ctx_before, c.ctx_after, c.ctx_refs,
-       {", ".join(f"coalesce(r.{label}, k.{label}) AS {label}" for label in LABELS)},
-       if(r.id IS NULL, k.checker_status, 'ok') AS checker_status,
-       if(r.id IS NULL, k.a2a_trace, json_merge_patch(k.a2a_trace, {REVIEW_TRACE})) AS a2a_trace,
+SELECT {", ".join(f"coalesce(r.{label}, k.{label}) AS {label}" for label in LABELS)},
+       if(r.id IS NULL, k.checker_status, 'ok') AS checker_status, if(r.id IS NULL, NULL, {REVIEW_TRACE}) AS review,
        if(r.id IS NULL, p.confidence, 1) AS confidence, coalesce(r.label_source, p.label_source) AS label_source,
-       p.* EXCLUDE (id, confidence, label_source), t.author_kind, a.first_reply_at, a.reply_kind,
+       p.* EXCLUDE (confidence, label_source), a.first_reply_at, a.reply_kind,
        coalesce(f.flags, []) AS flags, coalesce(f.flag_words, '{{}}') AS flag_words
+FROM {sliced(CHECKED)} k JOIN provenance p ON p.id = k.id LEFT JOIN {DECISIONS} r ON r.id = k.id
+LEFT JOIN replies a ON a.id = k.id LEFT JOIN flagged f ON f.id = k.id
+"""
+_INSERT = f"""
+INSERT INTO {ENRICHED.name} BY NAME
+SELECT t.* EXCLUDE (import_id, position), c.ctx_before, c.ctx_after, c.ctx_refs, g.* EXCLUDE (id, review),
+       if(g.review IS NULL, k.a2a_trace, json_merge_patch(k.a2a_trace, g.review)) AS a2a_trace
 FROM (SELECT *, {_AUTHOR_KIND} AS author_kind FROM {sliced(DEDUPED)}) t
-JOIN {sliced(CONTEXT)} c ON c.id = t.id JOIN {sliced(CHECKED)} k ON k.id = t.id
-JOIN provenance p ON p.id = t.id LEFT JOIN {DECISIONS} r ON r.id = t.id
-LEFT JOIN (FROM replies WHERE {ON_DAYS}) a ON a.id = t.id LEFT JOIN flagged f ON f.id = t.id
+JOIN {sliced(CONTEXT)} c ON c.id = t.id JOIN {sliced(CHECKED)} k ON k.id = t.id JOIN gained g ON g.id = t.id
 ORDER BY t.created_at, t.id
 """
 
 
 def enrich(db: Db, days: Days, accounts: Accounts, lists: Mapping[str, WordList]) -> None:
     handles = {"operators": sorted(accounts.operator), "announcers": sorted(accounts.incident)}
-    # Searching the texts is the slow part, and gives little: it is done for all the slices at once, on every core.
-    db.execute(f"CREATE OR REPLACE TEMP TABLE thread AS {_THREAD}", days=days)
-    patterns = word_lists.parameters({name: lists[name] for name in ("redirect", "help")})
-    db.execute(f"CREATE OR REPLACE TEMP TABLE replies AS {_REPLIES}", **handles, **patterns)
-    db.execute("DROP TABLE thread")
-    patterns = word_lists.parameters({name: lists[name] for name in FLAGS})
-    db.execute(f"CREATE OR REPLACE TEMP TABLE flagged AS {_FLAGGED}", days=days, **handles, **patterns)
-    select = f"WITH declared AS ({declared_labels.final(declared.of(db), _JUDGED, sliced)}), {_ENRICHED}"
-    slices.replace(db, ENRICHED, select, days, **handles)
+    patterns = word_lists.parameters({name: lists[name] for name in ("redirect", "help", *FLAGS)})
+    select = f"WITH declared AS ({declared_labels.final(declared.of(db), _JUDGED, sliced)}), {_GAINED}"
+    db.clear_days(ENRICHED, days)
+    for piece, gained in slices.results(db, select, days, **handles, **patterns):
+        with db.given("gained", gained):
+            db.execute(_INSERT, **piece, **handles)

@@ -13,7 +13,6 @@ from freemind_dagster.domain.brief import Dropped, Evidence, Figure, Incident, I
 from freemind_dagster.domain.tweet import DAY_ZONE
 from freemind_dagster.storage.queries import briefs
 from freemind_dagster.storage.queries.customers import GRAVE
-from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.connection import Db
 
 _MISMATCH = "le recalcul donne un autre résultat"
@@ -21,17 +20,18 @@ _MISMATCH = "le recalcul donne un autre résultat"
 
 @dataclass
 class _Tally:
-    counts: Counter[str] = field(default_factory=Counter)
-    hours: Counter[int] = field(default_factory=Counter)
+    counts: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+    hours: list[int] = field(default_factory=lambda: [0] * 24)
     authors: set[str] = field(default_factory=set)
     delays: list[float] = field(default_factory=list)
 
-    def add(self, tweet: Row) -> None:
-        self.counts.update(_counted_in(tweet))
-        self.hours[tweet["hour"]] += 1
-        self.authors.add(tweet["author"])
-        if tweet["replied"] is not None:
-            self.delays.append((tweet["replied"] - tweet["posted"]) / 60)
+    def add(self, tweet: briefs.Imported) -> None:
+        for key in _counted_in(tweet):
+            self.counts[key] += 1
+        self.hours[tweet.hour] += 1
+        self.authors.add(tweet.author)
+        if tweet.replied is not None:
+            self.delays.append((tweet.replied - tweet.posted) / 60)
 
     def value(self, key: str) -> float | None:
         if key == "median_delay":
@@ -39,17 +39,19 @@ class _Tally:
         return len(self.authors) if key == "authors" else self.counts[key]
 
 
-def _counted_in(tweet: Row) -> list[str]:
-    keys = ["tweets", *(f"flag_{flag}" for flag in tweet["flags"])]
-    if tweet["utile"]:
-        keys += ["useful", f"type_{tweet['type_probleme']}"]
-    if (tweet["score_gravite"] or 0) >= GRAVE:
-        keys += ["grave"] if tweet["replied"] is not None else ["grave", "grave_unanswered"]
-    if tweet["replied"] is not None:
-        keys += ["answered", "answered_24h"] if tweet["replied"] - tweet["posted"] <= 86_400 else ["answered"]
-    if tweet["reply_kind"] == "redirect":
+def _counted_in(tweet: briefs.Imported) -> list[str]:
+    keys = ["tweets"]
+    if tweet.flags:
+        keys += [f"flag_{flag}" for flag in tweet.flags]
+    if tweet.utile:
+        keys += ["useful", f"type_{tweet.type_probleme}"]
+    if (tweet.score_gravite or 0) >= GRAVE:
+        keys += ["grave"] if tweet.replied is not None else ["grave", "grave_unanswered"]
+    if tweet.replied is not None:
+        keys += ["answered", "answered_24h"] if tweet.replied - tweet.posted <= 86_400 else ["answered"]
+    if tweet.reply_kind == "redirect":
         keys.append("redirected")
-    if tweet["checker_status"] == "fail" or (tweet["confidence"] is not None and tweet["confidence"] < briefs.DOUBTFUL):
+    if tweet.checker_status == "fail" or (tweet.confidence is not None and tweet.confidence < briefs.DOUBTFUL):
         keys.append("doubtful")
     return keys
 
@@ -64,9 +66,9 @@ class _Recount:
         self._tallies: defaultdict[date, _Tally] = defaultdict(_Tally)
         self._members: defaultdict[str, list[tuple[float, str, bool]]] = defaultdict(list)
         for tweet in briefs.imported_tweets(db, days):
-            self._tallies[start[tweet["day"]]].add(tweet)
-            if name := tweet["incident_id"]:
-                self._members[name].append((tweet["posted"], tweet["author"], tweet["type_probleme"] == "panne"))
+            self._tallies[start[tweet.day]].add(tweet)
+            if name := tweet.incident_id:
+                self._members[name].append((tweet.posted, tweet.author, tweet.type_probleme == "panne"))
         self._around = replace(around, tweets_per_day=briefs.imported_per_day(db))
         self._texts = briefs.imported_texts(db, [q.tweet_id for evidence in extracted for q in evidence.of_kind(Quote)])
 
@@ -75,7 +77,7 @@ class _Recount:
             case Figure():
                 return self._figure_fault(item, period)
             case Series(key="hours"):
-                return None if item.values == [self._tallies[period.first].hours[h] for h in range(24)] else _MISMATCH
+                return None if item.values == self._tallies[period.first].hours else _MISMATCH
             case Series():
                 return None if item.values == self._around.history(period) else _MISMATCH
             case Incident():

@@ -3,7 +3,9 @@
 Arrow alone would not do: it can't give the line of a row, nor read again the rows that a stray quote swallowed.
 """
 
-from typing import TYPE_CHECKING, Self
+import re
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from freemind_dagster.ingest.tables.header import Header
 from freemind_dagster.ingest.tables.lines import Lines
@@ -18,6 +20,12 @@ _FEWEST_LINES = 200  # a shorter run is read faster row by row
 _LONGEST_LINE = 100_000  # bytes: far below any limit, so that none needs checking
 
 
+class _Survey(NamedTuple):
+    lines: int
+    runs: dict[int, "pa.RecordBatch"]
+    """The cells of each run of regular lines that is long enough, by its first line."""
+
+
 class BlockFinder:
     """A regular line is a whole row: as many fields as the header, quotes only around a field, and a number as key."""
 
@@ -27,8 +35,9 @@ class BlockFinder:
         fields = [rf'(?:"(?:[^"\r\n]|"")*"|[^"\r\n{separator}]*)'] * len(header.names)
         fields[header.key_index] = r'(?:"[0-9]+"|[0-9]+)'
         self._pattern = rf"^{separator.join(fields)}\r?\n$"
-        self._marked_from, self._marks = 0, b""
-        self._content, self._starts = b"", [0]
+        self._surveyed_from, self._survey = 0, _Survey(0, {})
+        self._other_core = ThreadPoolExecutor(1)
+        self._following: tuple[bytes, Future[_Survey]] | None = None
 
     @classmethod
     def under(cls, header: Header, delimiter: str) -> Self | None:
@@ -38,20 +47,22 @@ class BlockFinder:
     def take(self, lines: Lines) -> Block | None:
         """The regular lines that come next, if there are enough of them. To be called between two records."""
         lines.start_record()
-        if not 0 <= lines.first - self._marked_from < len(self._marks):
-            self._marked_from, self._marks = lines.first, self._regular(lines.peek())
-        start = lines.first - self._marked_from
-        end = len(self._marks) if (irregular := self._marks.find(0, start)) < 0 else irregular
-        if end - start < _FEWEST_LINES:
+        if not 0 <= lines.first - self._surveyed_from < self._survey.lines:
+            self._surveyed_from, self._survey = lines.first, self._survey_next(*lines.peek())
+        cells = self._survey.runs.pop(lines.first - self._surveyed_from, None)
+        if cells is None:
             return None
-        block = Block(lines.first, self._cells(self._content[self._starts[start] : self._starts[end]]))
-        lines.skip(end - start, is_all=irregular < 0)
+        block = Block(lines.first, cells)
+        lines.skip(len(cells), is_all=len(cells) == self._survey.lines)
         return block
 
-    def _regular(self, content: bytes) -> bytes:
-        """For each line, 1 if it is regular and 0 if not."""
+    def _survey_next(self, passage: bytes, following: bytes) -> _Survey:
+        started, self._following = self._following, (following, self._other_core.submit(self._surveyed, following))
+        return started[1].result() if started and started[0] is passage else self._surveyed(passage)
+
+    def _surveyed(self, content: bytes) -> _Survey:
         if len(content.split(b"\n", _FEWEST_LINES)) <= _FEWEST_LINES:
-            return bytes(len(content.splitlines()))
+            return _Survey(len(content.splitlines()), {})
         import numpy as np
         import pyarrow as pa
         import pyarrow.compute as pc
@@ -60,14 +71,15 @@ class BlockFinder:
         ends = np.flatnonzero(codes[:-1] <= _CR)
         ends = ends[(codes[ends] == _LF) | ((codes[ends] == _CR) & (codes[ends + 1] != _LF))]
         starts = np.concatenate([[0], ends + 1, [len(codes)]], dtype=np.int64)
-        self._content, self._starts = content, starts.tolist()
         lines = pa.Array.from_buffers(pa.large_binary(), len(ends) + 1, [None, *map(pa.py_buffer, (starts, codes))])
         try:
             lines.cast(pa.large_string())
         except pa.ArrowInvalid:  # one of them is damaged
-            return bytes(len(lines))
+            return _Survey(len(lines), {})
         fits = pc.match_substring_regex(lines, self._pattern).to_numpy(zero_copy_only=False)
-        return bytes(fits & (np.diff(starts) < _LONGEST_LINE))
+        regular = bytes(fits & (np.diff(starts) < _LONGEST_LINE))
+        spans = (run.span() for run in re.finditer(b"\1+", regular) if len(run[0]) >= _FEWEST_LINES)
+        return _Survey(len(lines), {first: self._cells(content[starts[first] : starts[end]]) for first, end in spans})
 
     def _cells(self, lines: bytes) -> "pa.RecordBatch":
         import pyarrow as pa

@@ -23,7 +23,7 @@ class Lines:
         self._text, self._passages = text, text.passages(_PASSAGE if ahead else 0)
         self._longest = longest
         self._ahead: deque[str] = deque()
-        self._unsplit = b""
+        self._unsplit: deque[bytes] = deque()
         for _ in range(skip):
             self._line()
         self.record: list[str] = []
@@ -50,8 +50,7 @@ class Lines:
         return self._ahead.popleft() if self._ahead else None
 
     def _split(self) -> None:
-        self._ahead.extend(self._text.split(self._unsplit or next(self._passages, b"")))
-        self._unsplit = b""
+        self._ahead.extend(self._text.split(self._unsplit.popleft() if self._unsplit else next(self._passages, b"")))
 
     def start_record(self) -> None:
         self.first += len(self.record)
@@ -63,18 +62,18 @@ class Lines:
         self._ahead.extendleft(reversed(self.record[1:]))
         self.record = self.record[:1]
 
-    def peek(self) -> bytes:
-        """Some of the lines that come next, between two records. In UTF-8, unless one is damaged."""
-        if not (self._ahead or self._unsplit):
-            self._unsplit = next(self._passages, b"")
-        return self._unsplit or "".join(self._ahead).encode(errors="surrogatepass")
+    def peek(self) -> tuple[bytes, bytes]:
+        """Between two records: some of the next lines, and the passage after them. In UTF-8, unless one is damaged."""
+        while len(self._unsplit) < (1 if self._ahead else 2):
+            self._unsplit.append(next(self._passages, b""))
+        return "".join(self._ahead).encode(errors="surrogatepass") or self._unsplit[0], self._unsplit[-1]
 
     def skip(self, count: int, *, is_all: bool) -> None:
         """Pass over the first of the lines that were peeked at."""
         self.first += count
-        if is_all:
-            self._ahead, self._unsplit = deque(), b""
+        if is_all and not self._ahead:
+            self._unsplit.popleft()
             return
-        if self._unsplit:
+        if not self._ahead:
             self._split()
         self._ahead = deque(islice(self._ahead, count, None))

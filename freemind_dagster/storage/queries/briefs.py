@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from freemind_dagster.domain.brief import Decision
 from freemind_dagster.domain.days import Days
@@ -74,19 +74,35 @@ _IMPORTED = f"""(
           FROM tweets_enriched) e USING (id))"""
 
 
-def imported_tweets(db: Db, days: Days) -> Iterator[Row]:
-    """These days' customer tweets, by day, with times as seconds since 1970."""
-    table = db.arrow(
-        f"""SELECT t.* EXCLUDE (created_at, in_reply_to, author_kind), epoch(t.created_at) AS posted,
-                   hour(t.created_at) AS hour, replied, incident_id
-            FROM {_IMPORTED} t LEFT JOIN {MEMBERS} m ON m.id = t.id
+class Imported(NamedTuple):
+    """A customer's tweet, with times as seconds since 1970."""
+
+    day: date
+    author: str
+    posted: float
+    hour: int
+    replied: float | None
+    incident_id: str | None
+    utile: bool | None
+    type_probleme: str | None
+    score_gravite: int | None
+    flags: list[str]
+    reply_kind: str | None
+    checker_status: str
+    confidence: float | None
+
+
+def imported_tweets(db: Db, days: Days) -> Iterator[Imported]:
+    rows = db.tuples(
+        f"""SELECT {", ".join(Imported._fields)}
+            FROM (SELECT *, epoch(created_at) AS posted, hour(created_at) AS hour FROM {_IMPORTED}
+                  WHERE author_kind = 'customer' AND day {IN_DAYS}) t
+            LEFT JOIN {MEMBERS} m ON m.id = t.id
             LEFT JOIN (SELECT in_reply_to, epoch(min(created_at)) AS replied FROM {_IMPORTED}
-                       WHERE author_kind = 'operator' GROUP BY in_reply_to) r ON r.in_reply_to = t.id
-            WHERE t.author_kind = 'customer' AND t.day {IN_DAYS} ORDER BY t.day""",
+                       WHERE author_kind = 'operator' GROUP BY in_reply_to) r ON r.in_reply_to = t.id""",
         days=days,
     )
-    for batch in table.to_batches(20_000):
-        yield from batch.to_pylist()
+    return map(Imported._make, rows)
 
 
 def imported_per_day(db: Db) -> dict[date, int]:

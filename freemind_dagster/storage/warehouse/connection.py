@@ -51,6 +51,12 @@ class Db:
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
+    def tuples(self, sql: str, **parameters: Any) -> Iterator[tuple[Any, ...]]:
+        """The quickest way to many rows. They must be read before the next query."""
+        result = self.connection.execute(sql, parameters)
+        while rows := result.fetchmany(20_000):
+            yield from rows
+
     def arrow(self, sql: str, **parameters: Any) -> "pa.Table":
         return self.connection.sql(sql, params=parameters).to_arrow_table()
 

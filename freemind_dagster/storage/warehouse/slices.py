@@ -1,13 +1,17 @@
 """A run's days in slices of bounded size, so that a step's memory doesn't grow with the run."""
 
+from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from datetime import date
 from math import ceil
 from typing import TYPE_CHECKING, Any, TypedDict
 
+import duckdb
+
 from freemind_dagster.domain.days import Days
+from freemind_dagster.storage.warehouse import wide_rows
 from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
 from freemind_dagster.storage.warehouse.schema import Table
 
@@ -16,6 +20,7 @@ if TYPE_CHECKING:
 
 # About what DuckDB can sort in memory while it compresses the slice before. It is 80,000 usual tweets.
 BYTES = 120_000_000
+_AHEAD = 2  # slices, each on a core of its own
 
 # A text comes back in other tweets' context, and a row has some 800 bytes more of labels and trace.
 _ROW_BYTES = """800 + 4 * strlen(full_text)
@@ -60,16 +65,33 @@ def _parts(days: Days, size: int) -> list[Slice]:
 
 
 def results(db: Db, select: str, days: Days, **parameters: Any) -> Iterator[tuple[Slice, "pa.Table"]]:
-    """Each slice's rows, the next being fetched on another core meanwhile. The query sees only what is committed.
+    """Each slice's rows, the next ones being fetched meanwhile. The query must read only what is committed."""
 
-    A slice is smaller than what DuckDB gives to one thread, so a single query leaves the other cores idle.
-    """
-    with closing(db.connection.cursor()) as cursor, ThreadPoolExecutor(1) as other_core:
-        reader, previous = Db(cursor), None
-        for piece in slices(db, days):
-            current = piece, other_core.submit(reader.arrow, select, **piece, **parameters)
-            if previous:
-                yield previous[0], previous[1].result()
-            previous = current
-        if previous:
-            yield previous[0], previous[1].result()
+    def fetch(cursor: duckdb.DuckDBPyConnection, piece: Slice) -> tuple[Slice, "pa.Table"]:
+        with closing(cursor):
+            return piece, Db(cursor).arrow(select, **piece, **parameters)
+
+    pieces = list(slices(db, days))
+    if len(pieces) == 1 or wide_rows.are_stored(db):
+        yield from ((piece, db.arrow(select, **piece, **parameters)) for piece in pieces)
+        return
+    started: deque[Future[tuple[Slice, pa.Table]]] = deque()
+    with _one_thread_a_query(db), ThreadPoolExecutor(_AHEAD) as other_cores:
+        for piece in pieces:
+            started.append(other_cores.submit(fetch, db.connection.cursor(), piece))
+            if len(started) > _AHEAD:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+
+
+@contextmanager
+def _one_thread_a_query(db: Db) -> Iterator[None]:
+    """A slice is too small for DuckDB to share out, and its own threads would only compete with ours."""
+    with closing(db.connection.cursor()) as cursor:  # which still works if the step's transaction fails
+        threads = Db(cursor).value("SELECT current_setting('threads')")
+        cursor.execute("SET threads = 1")
+        try:
+            yield
+        finally:
+            cursor.execute(f"SET threads = {threads}")

@@ -98,6 +98,17 @@ def test_a_byte_order_mark_that_starts_a_text_stays(compare, tmp_path):
     assert compare(path) == 299
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_of_many_passages_is_read_by_columns_around_a_text_of_two_lines(
+    compare, tmp_path, monkeypatch, encoding
+):
+    monkeypatch.setattr(lines, "_PASSAGE", 3000)
+    texts = ['"coupé\r\ndepuis hier"' if number == 500 else "coupé depuis hier" for number in range(1000)]
+    rows = "".join(f"{number},{text},2024-03-04T10:00:00Z,a\r\n" for number, text in enumerate(texts, 1))
+    (path := tmp_path / "file").write_bytes(f"id,full_text,created_at,screen_name\r\n{rows}".encode(encoding))
+    assert compare(path, fewest=1) == 998
+
+
 @pytest.mark.slow
 def test_nearly_all_of_the_real_export_is_read_by_columns(compare, real_data):
     assert compare(real_data / "free_tweet_export.csv") > 6300

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+import duckdb
 import psutil
 import pytest
 
@@ -13,9 +14,9 @@ from freemind_dagster.agents.local import LocalLabeller
 from freemind_dagster.domain.errors import FreeMindError
 from freemind_dagster.pipeline.distributed import cores
 from freemind_dagster.pipeline.steps import built_in_labels
-from freemind_dagster.storage.warehouse import changes, slices
-from freemind_dagster.storage.warehouse.connection import Db
-from freemind_dagster.storage.warehouse.tables import LABEL_TABLES
+from freemind_dagster.storage.warehouse import changes, kept_open, slices
+from freemind_dagster.storage.warehouse.connection import CONFIG, Db
+from freemind_dagster.storage.warehouse.tables import DEDUPED, LABEL_TABLES
 from tests.support.exports import tweet
 from tests.support.homes import RESULT, TestHome
 from tests.support.paths import SAMPLE
@@ -42,6 +43,24 @@ def test_small_slices_and_split_days_give_the_same_rows(sample_home, other, monk
     assert any(piece["parts"] > 1 for piece in pieces)
     assert any(len(piece["days"]) > 1 for piece in pieces)
     assert tables(other) == tables(sample_home)
+
+
+def test_a_step_that_fails_between_two_slices_keeps_nothing_and_gets_its_threads_back(sample_home, monkeypatch):
+    monkeypatch.setattr(slices, "BYTES", 35_000)
+    before, warehouse = tables(sample_home), sample_home.home.warehouse
+
+    def step():
+        with warehouse.write() as db:
+            db.execute("DELETE FROM tweet_context")
+            for _ in slices.results(db, f"FROM {slices.sliced(DEDUPED)}", changes.known_days(db)):
+                db.execute("INSERT INTO tweet_context (day) VALUES ('never')")
+
+    with kept_open.keeping(warehouse.path):
+        with pytest.raises(duckdb.ConversionException):
+            step()
+        with warehouse.read() as db:
+            assert db.value("SELECT current_setting('threads')") == CONFIG["threads"]
+            assert db.value("SELECT count(*) FROM tweet_context") == len(before[1])
 
 
 def test_other_cores_and_several_stores_give_the_same_rows(sample_home, other, monkeypatch):

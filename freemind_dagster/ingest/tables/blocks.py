@@ -57,8 +57,10 @@ class BlockFinder:
         return block
 
     def _survey_next(self, passage: bytes, following: bytes) -> _Survey:
-        started, self._following = self._following, (following, self._other_core.submit(self._surveyed, following))
-        return started[1].result() if started and started[0] is passage else self._surveyed(passage)
+        started = self._following
+        survey = started[1].result() if started and started[0] is passage else self._surveyed(passage)
+        self._following = following, self._other_core.submit(self._surveyed, following)
+        return survey
 
     def _surveyed(self, content: bytes) -> _Survey:
         if len(content.split(b"\n", _FEWEST_LINES)) <= _FEWEST_LINES:

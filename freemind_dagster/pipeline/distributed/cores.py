@@ -15,6 +15,8 @@ Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
 _WATCH_SECONDS = 1
+# In a process of the pool. It is sent once, since it may hold a model.
+_work: Callable[[Any], Any]
 
 
 def spread(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> Generator[Result, None, None]:
@@ -24,8 +26,8 @@ def spread(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> Generat
 
     one_thread = {"OPENBLAS_NUM_THREADS": "1"}
     try:
-        with ProcessPoolExecutor(CORES, initializer=_start, initargs=(os.getpid(),), env=one_thread) as pool:
-            futures = (pool.submit(work, batch) for batch in batches)
+        with ProcessPoolExecutor(CORES, initializer=_start, initargs=(os.getpid(), work), env=one_thread) as pool:
+            futures = (pool.submit(_do, batch) for batch in batches)
             yield from in_order(futures, lambda: 2 * CORES, lambda future: future.result())
     except BrokenProcessPool as error:
         raise FreeMindError(
@@ -44,8 +46,14 @@ def in_order(futures: Iterator[Any], ahead: Callable[[], int], result: Callable[
         yield result(started.popleft())
 
 
-def _start(parent: int) -> None:
+def _do(batch: object) -> object:
+    return _work(batch)
+
+
+def _start(parent: int, work: Callable[[Any], Any]) -> None:
     """A process leaves Ctrl-C to its parent, and ends when the parent is killed."""
+    global _work
+    _work = work
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -81,6 +81,7 @@ def export_questions(
         early = built_in_labels.store_early_scores(run, db) if "score_gravite" in labels else 0
         if early and early + by_rule == sum(counts.rows_per_day(db, DEDUPED, days).values()):
             return early, {}  # every tweet has just been scored
+    with run.home.warehouse.read() as db:
         return early, stored.export_questions(
             db, file, labels, days, run.labeller.name, run.relabel, reads_refs=run.labeller.costly
         )

@@ -12,7 +12,7 @@ import duckdb
 
 from freemind_dagster.domain.days import Days
 from freemind_dagster.storage.warehouse import wide_rows
-from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
+from freemind_dagster.storage.warehouse.connection import CONFIG, ON_DAYS, Db
 from freemind_dagster.storage.warehouse.schema import Table
 
 if TYPE_CHECKING:
@@ -64,15 +64,17 @@ def _parts(days: Days, size: int) -> list[Slice]:
     return [Slice(days=days, part=part, parts=parts) for part in range(parts)]
 
 
-def results(db: Db, select: str, days: Days, **parameters: Any) -> Iterator[tuple[Slice, "pa.Table"]]:
-    """Each slice's rows, the next ones being fetched meanwhile. The query must read only what is committed."""
+def results(
+    db: Db, select: str, days: Days, *, committed: bool = True, **parameters: Any
+) -> Iterator[tuple[Slice, "pa.Table"]]:
+    """Each slice's rows. If the query reads only what is `committed`, the next ones are fetched meanwhile."""
 
     def fetch(cursor: duckdb.DuckDBPyConnection, piece: Slice) -> tuple[Slice, "pa.Table"]:
         with closing(cursor):
             return piece, Db(cursor).arrow(select, **piece, **parameters)
 
     pieces = list(slices(db, days))
-    if len(pieces) == 1 or wide_rows.are_stored(db):
+    if len(pieces) == 1 or not committed or wide_rows.are_stored(db):
         yield from ((piece, db.arrow(select, **piece, **parameters)) for piece in pieces)
         return
     started: deque[Future[tuple[Slice, pa.Table]]] = deque()
@@ -89,9 +91,8 @@ def results(db: Db, select: str, days: Days, **parameters: Any) -> Iterator[tupl
 def _one_thread_a_query(db: Db) -> Iterator[None]:
     """A slice is too small for DuckDB to share out, and its own threads would only compete with ours."""
     with closing(db.connection.cursor()) as cursor:  # which still works if the step's transaction fails
-        threads = Db(cursor).value("SELECT current_setting('threads')")
         cursor.execute("SET threads = 1")
         try:
             yield
         finally:
-            cursor.execute(f"SET threads = {threads}")
+            cursor.execute(f"SET threads = {CONFIG['threads']}")

@@ -5,7 +5,7 @@ from freemind_dagster.domain.flags import DANGER_FLAGS
 from freemind_dagster.storage.warehouse.cases.quantities import AMOUNT_EUR, DURATION_DAYS
 from freemind_dagster.storage.warehouse.connection import ON_DAYS
 from freemind_dagster.storage.warehouse.reading.texts import READABLE
-from freemind_dagster.storage.warehouse.reading.word_lists import SEARCHED, bare, has_words
+from freemind_dagster.storage.warehouse.reading.word_lists import SEARCHED, bare, has_words, unaccented
 from freemind_dagster.storage.warehouse.schema import literals
 from freemind_dagster.storage.warehouse.steps.labels import HANDLE_KEY
 
@@ -48,7 +48,7 @@ _SIGNS = {
     "problem": f"({_IS_PROBLEM}) AND NOT about_comfort",
     "comfort": f"({_IS_PROBLEM}) AND about_comfort",
     "question": "categorie = 'question'",
-    SETTLED: f"categorie = 'retour_client' AND score_gravite <= 0 AND {has_words(SETTLED)}",
+    SETTLED: f"CASE WHEN categorie = 'retour_client' AND score_gravite <= 0 THEN {has_words(SETTLED)} END",
     PRESS: f"(sign = 'tracker' OR {NAMED_AS_PRESS}) AND NOT {_OWN_STORY}",
 }
 _PLAIN = r"regexp_replace(replace(folded, '’', ''''), '[\t-\r\x{a0}\x{202f}]\s*| \s+', ' ', 'g')"
@@ -61,7 +61,7 @@ WITH tweets AS (
            score_gravite, service, motif, first_reply_at, reply_kind, {_BELONGS} AS belongs
     FROM tweets_enriched WHERE {ON_DAYS} AND author_kind = 'customer' AND (belongs OR ({_MAY_BE_MISLABELLED}))
 ),
-spoken AS (SELECT *, {bare("folded")} AS said FROM (SELECT *, strip_accents({SEARCHED}) AS folded FROM tweets)),
+spoken AS (SELECT *, {bare("folded")} AS said FROM (SELECT *, {unaccented(SEARCHED)} AS folded FROM tweets)),
 meant AS (
     SELECT *, {_PLAIN} AS plain,
            if({has_words("hyperbole", "said")}, regexp_replace(said, $hyperbole_words, ' _ ', 'g'), said) AS searched

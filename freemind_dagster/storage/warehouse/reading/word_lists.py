@@ -10,6 +10,16 @@ _COMPOSED = r"if(regexp_matches(full_text, '[\x{300}-\x{36f}]'), nfc_normalize(f
 SEARCHED = rf"""' ' || regexp_replace(
     lower(regexp_replace({_COMPOSED}, 'https?://[^\s\\]+|\\[nr]|&(?:amp|gt|lt);', ' ', 'g')),
     '[\x{{2101}}-\x{{10ffff}}]', ' \0 ', 'g') || ' '"""
+_ACCENTS = r"[^\x00-\x7f\xa0«»°œ’…€\x{2600}-\x{27bf}\x{1f300}-\x{1faff}]"
+
+
+def unaccented(text: str) -> str:
+    """`strip_accents`, which is slow on any text beyond ASCII. Most need only a few letters replaced."""
+    for accented, plain in zip("éèêàçô", "eeeaco", strict=True):
+        text = f"replace({text}, '{accented}', '{plain}')"
+    return (
+        f"list_transform([{text}], lambda rest: if(regexp_matches(rest, '{_ACCENTS}'), strip_accents(rest), rest))[1]"
+    )
 
 
 def bare(text: str) -> str:

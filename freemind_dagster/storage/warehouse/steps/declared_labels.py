@@ -161,4 +161,4 @@ def export_questions(
     if not (asked_days := db.column("SELECT DISTINCT day FROM to_ask ORDER BY day")):
         return {}
     asked = f"SELECT id, input_hash, needs FROM to_ask WHERE {IN_SLICE}"
-    return write_questions(db, path, asked, asked_days, reads_refs=reads_refs)
+    return write_questions(db, path, asked, asked_days, reads_refs=reads_refs, committed=False)

@@ -13,7 +13,7 @@ from freemind_dagster.domain.tweet import Accounts
 from freemind_dagster.storage.rows import Row
 from freemind_dagster.storage.warehouse.connection import ON_DAYS, Db
 from freemind_dagster.storage.warehouse.reading import texts
-from freemind_dagster.storage.warehouse.slices import sliced, slices
+from freemind_dagster.storage.warehouse.slices import results, sliced
 from freemind_dagster.storage.warehouse.tables import CONTEXT, DEDUPED, LABEL_TABLES
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def export_questions(
     """Write the tweets that need one of `labels` to a Parquet file, with a list `needs` of which.
 
     `labels` is some of A1 to A4, or A5 alone. Returns how many tweets have each list of needs. A labeller that
-    doesn't read `ctx_refs` is given a cut retweet whole.
+    doesn't read `ctx_refs` is given a cut retweet whole. It reads only what is committed.
     """
     for_a5 = "score_gravite" in labels
     if for_a5:
@@ -93,11 +93,13 @@ def export_questions(
         FROM {sliced(DEDUPED)} t JOIN {sliced(CONTEXT)} c ON c.id = t.id
         {joined(FIRST_LABELS, in_slice=True) if for_a5 else ""} {joined(labels, "LEFT JOIN", in_slice=True)}
         WHERE len(needs) > 0"""
-    return write_questions(db, path, asked, days, reads_refs=reads_refs, labeller=labeller, relabel=relabel)
+    return write_questions(
+        db, path, asked, days, reads_refs=reads_refs, committed=True, labeller=labeller, relabel=relabel
+    )
 
 
 def write_questions(
-    db: Db, path: Path, asked: str, days: Days, *, reads_refs: bool, **parameters: Any
+    db: Db, path: Path, asked: str, days: Days, *, reads_refs: bool, committed: bool, **parameters: Any
 ) -> dict[tuple[Any, ...], int]:
     """`asked` is a query for one slice, with `id` and `needs`. Its rows get their day and their texts."""
     import pyarrow.parquet as pq
@@ -110,8 +112,7 @@ def write_questions(
     groups: Counter[tuple[Any, ...]] = Counter()
     with path.open("wb") as file, ExitStack() as stack:
         writer = None
-        for piece in slices(db, days):
-            rows = db.arrow(select, **piece, **parameters)
+        for _, rows in results(db, select, days, committed=committed, **parameters):
             writer = writer or stack.enter_context(pq.ParquetWriter(file, rows.schema, use_dictionary=False))
             writer.write_table(rows, row_group_size=20_000)
             groups.update(map(tuple, rows["needs"].to_pylist()))

@@ -98,6 +98,6 @@ def enrich(db: Db, days: Days, accounts: Accounts, lists: Mapping[str, WordList]
     patterns = word_lists.parameters({name: lists[name] for name in ("redirect", "help", *FLAGS)})
     select = f"WITH declared AS ({declared_labels.final(declared.of(db), _JUDGED, sliced)}), {_GAINED}"
     db.clear_days(ENRICHED, days)
-    for piece, gained in slices.results(db, select, days, **handles, **patterns):
+    for piece, gained in slices.results(db, select, days, committed=True, **handles, **patterns):
         with db.given("gained", gained):
             db.execute(_INSERT, **piece, **handles)

@@ -19,8 +19,8 @@ from freemind_dagster.domain.labels import FIRST_LABELS, VALUES, Label
 READS = ("id", "day", "input_hash", "full_text", "ctx_before", *FIRST_LABELS)
 """The columns of a batch of questions that it uses. The four labels are there for A5."""
 
-# Enough to spread numpy's overhead, and the most whose features are sorted as 32-bit numbers.
-_AT_A_TIME = 256
+# Enough to spread numpy's overhead, while the features' arrays stay at a few megabytes.
+_AT_A_TIME = 1024
 _STEPS = 10_000
 _NUMBERS = pa.array([repr(step / _STEPS) for step in range(_STEPS + 1)])
 

@@ -34,7 +34,6 @@ FAMILIES = {
 UNDILUTED = "signs"
 FAMILY_BITS = 20
 BUCKETS = len(FAMILIES) << FAMILY_BITS
-_BUCKET_BITS = (BUCKETS - 1).bit_length()
 
 _PAIR_WINDOW, _PHRASE_WINDOW = 5, 3
 
@@ -135,17 +134,13 @@ def extract(questions: Sequence[Question]) -> sparse.csr_array:
         "sign pairs": _sign_pairs(tokens.signs),
         "parent's signs": _named(signs.shipped().names, parents.signs),
     }
-    # Half-sized numbers sort twice as fast, and hold a bucket with the row of up to 256 questions.
-    kind: Any = np.uint32 if len(questions) << _BUCKET_BITS <= 2**32 else np.uint64
     cells = []
     for family, name in enumerate(FAMILIES):
         rows, hashes = families[name]
-        buckets = ((hashes * MIXER) >> np.uint64(64 - FAMILY_BITS)).astype(kind)
-        cells.append(rows.astype(kind) << _BUCKET_BITS | family << FAMILY_BITS | buckets)
-    ordered = np.concatenate(cells)
-    ordered.sort()
-    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-    firsts = np.searchsorted(distinct, np.arange(len(questions)).astype(kind) << _BUCKET_BITS)
-    starts = np.append(firsts, len(distinct)).astype(np.int32)
-    columns = (distinct & (1 << _BUCKET_BITS) - 1).astype(np.int32)
+        buckets = ((hashes * MIXER) >> np.uint64(64 - FAMILY_BITS)).view(np.int64)
+        cells.append(rows << 32 | family << FAMILY_BITS | buckets)
+    ordered = np.sort(np.concatenate(cells))
+    distinct = ordered[np.diff(ordered, prepend=-1) > 0]
+    starts = np.searchsorted(distinct, np.arange(len(questions) + 1) << 32).astype(np.int32)
+    columns = (distinct & 0xFFFFFFFF).astype(np.int32)
     return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(questions), BUCKETS))

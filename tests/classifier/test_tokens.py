@@ -44,9 +44,3 @@ def test_an_interrupted_reading_spoils_no_later_one(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         tokens._LEXICON.read(interrupted())
     assert buckets("grosse panne") == expected
-
-
-@pytest.mark.parametrize("count", [256, 257])
-def test_the_last_of_many_tweets_has_the_features_that_it_has_alone(count):
-    tweets = [Question("", f"panne {'!' * (number % 5)} depuis {number} jours") for number in range(count)]
-    assert extract(tweets)[[count - 1]].indices.tolist() == extract(tweets[-1:]).indices.tolist()

@@ -15,6 +15,7 @@ Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
 _WATCH_SECONDS = 1
+_AHEAD = 10  # batches for each process, which so has work while its parent stores the earlier ones
 # In a process of the pool. It is sent once, since it may hold a model.
 _work: Callable[[Any], Any]
 
@@ -28,7 +29,7 @@ def spread(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> Generat
     try:
         with ProcessPoolExecutor(CORES, initializer=_start, initargs=(os.getpid(), work), env=one_thread) as pool:
             futures = (pool.submit(_do, batch) for batch in batches)
-            yield from in_order(futures, lambda: 2 * CORES, lambda future: future.result())
+            yield from in_order(futures, lambda: _AHEAD * CORES, lambda future: future.result())
     except BrokenProcessPool as error:
         raise FreeMindError(
             "One of the run's processes was killed, most likely for lack of memory. Free some, and run again."

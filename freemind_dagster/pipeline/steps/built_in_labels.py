@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _BATCH_TWEETS = 2048
-_STORE_EVERY_TWEETS = 122_880  # a row group of DuckDB's, which it then writes once, and not to its log
+_STORE_EVERY_TWEETS = 120_000
 # Fewer are labelled before other processes would have started.
 _WORTH_SPREADING = 15_000
 

@@ -41,8 +41,7 @@ REVIEW_TRACE = f"""to_json({{review: {{
     machine_labels: {{{", ".join(f"{label}: k.{label}" for label in LABELS)}}}
 }}}})"""
 
-_AUTHOR_KIND = f"""CASE WHEN list_contains($operators::VARCHAR[], {HANDLE_KEY}) THEN 'operator'
-    WHEN list_contains($announcers::VARCHAR[], {HANDLE_KEY}) THEN 'incident' ELSE 'customer' END"""
+_AUTHOR_KIND = f"coalesce(($kinds::VARCHAR[])[list_position($handles::VARCHAR[], {HANDLE_KEY})], 'customer')"
 
 # The thread is looked up before the author: only then does the scan skip the blocks that hold no reply to these days.
 _THREAD = f"""
@@ -94,7 +93,8 @@ ORDER BY t.created_at, t.id
 
 
 def enrich(db: Db, days: Days, accounts: Accounts, lists: Mapping[str, WordList]) -> None:
-    handles = {"operators": sorted(accounts.operator), "announcers": sorted(accounts.incident)}
+    kinds = dict.fromkeys(accounts.incident, "incident") | dict.fromkeys(accounts.operator, "operator")
+    handles = {"handles": list(kinds), "kinds": list(kinds.values())}
     patterns = word_lists.parameters({name: lists[name] for name in ("redirect", "help", *FLAGS)})
     select = f"WITH declared AS ({declared_labels.final(declared.of(db), _JUDGED, sliced)}), {_GAINED}"
     db.clear_days(ENRICHED, days)

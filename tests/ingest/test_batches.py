@@ -10,6 +10,7 @@ import pytest
 from freemind_dagster.domain.errors import InputError
 from freemind_dagster.ingest import Export, ReadOptions
 from freemind_dagster.ingest.tables import blocks, lines
+from freemind_dagster.ingest.tables.text import TextFile
 from freemind_dagster.storage import parsed_rows
 from tests.ingest.fuzzing import damaged
 from tests.support.exports import read_export
@@ -107,6 +108,16 @@ def test_a_file_of_many_passages_is_read_by_columns_around_a_text_of_two_lines(
     rows = "".join(f"{number},{text},2024-03-04T10:00:00Z,a\r\n" for number, text in enumerate(texts, 1))
     (path := tmp_path / "file").write_bytes(f"id,full_text,created_at,screen_name\r\n{rows}".encode(encoding))
     assert compare(path, fewest=1) == 998
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("end", ["\n", "\r"])
+def test_tiny_lines_come_in_small_passages(tmp_path, encoding, end):
+    content = f"a{end}" * 500_000
+    (path := tmp_path / "file").write_bytes(content.encode(encoding))
+    passages = list(TextFile(path, "file", encoding).passages(8_000_000))
+    assert b"".join(passages).decode() == content
+    assert max(map(len, passages)) <= 400_000
 
 
 @pytest.mark.slow

@@ -1,7 +1,6 @@
 """A text file's lines, as the CSV parser takes them."""
 
 from collections import deque
-from itertools import islice
 
 from freemind_dagster.ingest import limits
 from freemind_dagster.ingest.tables.text import TextFile
@@ -76,4 +75,5 @@ class Lines:
             return
         if not self._ahead:
             self._split()
-        self._ahead = deque(islice(self._ahead, count, None))
+        for _ in range(count):
+            self._ahead.popleft()

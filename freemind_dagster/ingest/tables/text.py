@@ -24,6 +24,8 @@ _GUESSED = {"utf-16-le": "UTF-16", "utf-16-be": "UTF-16", **_CODE_PAGES}
 _FRENCH = frozenset("éèêç’")
 
 _LONGEST_LINE = 4 * (limits.ROW_SIZE + 1)  # bytes: over the limit, whatever its characters
+# Once split, tiny lines take many times their size. One part in so many of a passage tells whether it has too many.
+_MOST_LINES, _SAMPLED = 200_000, 100
 _MARKS = re.compile(rb"\A(?:\xef\xbb\xbf)+")
 _CUT_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,2}\Z")
 # "CAFÉ…" in Windows-1252 is also valid UTF-8, for a rare letter. Accents, punctuation and emoji are no such accident.
@@ -71,9 +73,9 @@ class TextFile:
         """The same lines in UTF-8, about `size` bytes at a time. Most need never be decoded: `split` does it."""
         if self.encoding != "UTF-8":
             passage = bytearray()
-            for line in self.lines():
+            for number, line in enumerate(self.lines(), 1):
                 passage += line.encode(errors="surrogatepass")
-                if len(passage) > size:
+                if len(passage) > size or number % _MOST_LINES == 0:
                     yield bytes(passage)
                     passage.clear()
             yield bytes(passage)
@@ -81,7 +83,9 @@ class TextFile:
         # Latin-1 keeps every byte, and only a text file ends its lines at a lone CR too.
         with io.TextIOWrapper(self._bytes(), "latin-1", newline="") as file:
             yield _MARKS.sub(b"", file.readline(_LONGEST_LINE).encode("latin-1"))
-            while text := file.read(size) + file.readline(_LONGEST_LINE):
+            while text := file.read(size // _SAMPLED) + file.readline(_LONGEST_LINE):
+                if len(text) < size and max(map(text.count, "\r\n")) * _SAMPLED < _MOST_LINES:
+                    text += file.read(size - size // _SAMPLED) + file.readline(_LONGEST_LINE)
                 yield text.encode("latin-1")
 
     def split(self, passage: bytes) -> list[str]:

@@ -122,3 +122,10 @@ def test_a_deleted_published_file_comes_back_with_the_next_run(thread_home):
     thread_home.home.published.unlink()
     thread_home.cli("run")
     assert thread_home.value(COUNT) == 4
+
+
+def test_the_published_file_can_be_copied_into_a_database_of_the_newest_format(thread_home, tmp_path):
+    with duckdb.connect(tmp_path / "mine.duckdb", config={"storage_compatibility_version": "latest"}) as mine:
+        mine.execute(f"ATTACH {files.sql_path(thread_home.home.published)} AS theirs (READ_ONLY)")
+        mine.execute("COPY FROM DATABASE theirs TO mine")
+        assert mine.execute(COUNT).fetchall() == [(4,)]

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 from freemind_dagster.domain.labels import Value
 
-# Texts that seldom repeat. Left to choose, DuckDB would try every compression on each block before picking this one.
-_VARIED = ("id", "in_reply_to", "url", "full_text", "ctx_before", "ctx_after", "context_hash", "input_hash")
-
 
 @dataclass(frozen=True)
 class Column:
@@ -36,8 +33,7 @@ class Table:
 
     @property
     def ddl(self) -> str:
-        columns = (f"{one.name} {one.type}{' USING COMPRESSION fsst' * (one.name in _VARIED)}" for one in self.columns)
-        return f"CREATE TABLE {self.name} ({', '.join(columns)})"
+        return f"CREATE TABLE {self.name} ({', '.join(f'{column.name} {column.type}' for column in self.columns)})"
 
 
 def literal(value: Value) -> str:

@@ -95,7 +95,7 @@ def test_a5_alone_and_one_agent_alone_give_the_labels_of_a_whole_run(sample_home
 
 def test_the_number_of_queries_follows_neither_tweets_nor_days(home, other, monkeypatch):
     queries = []
-    for name in ("execute", "column", "rows", "arrow"):
+    for name in ("execute", "column", "rows", "tuples", "arrow"):
         real = getattr(Db, name)
         monkeypatch.setattr(Db, name, lambda db, sql, real=real, **given: queries.append(sql) or real(db, sql, **given))
     home.load([tweet(1), tweet(2, at="2024-03-05 10:00")])

@@ -13,8 +13,9 @@ from distributed import Client, Future, KilledWorker
 
 from freemind_dagster.domain import bundle
 from freemind_dagster.domain.errors import FreeMindError
+from freemind_dagster.domain.machine import in_order
 from freemind_dagster.pipeline.distributed import worker
-from freemind_dagster.pipeline.distributed.cores import Batch, Result, in_order
+from freemind_dagster.pipeline.distributed.cores import Batch, Result
 from freemind_dagster.settings import Settings
 
 WAIT_SECONDS = 0.5

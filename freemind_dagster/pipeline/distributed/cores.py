@@ -4,12 +4,11 @@ import os
 import signal
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from typing import Any, TypeVar
 
 from freemind_dagster.domain.errors import FreeMindError
-from freemind_dagster.domain.machine import CORES, tune_collector
+from freemind_dagster.domain.machine import CORES, in_order, tune_collector
 
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
@@ -34,17 +33,6 @@ def spread(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> Generat
         raise FreeMindError(
             "One of the run's processes was killed, most likely for lack of memory. Free some, and run again."
         ) from error
-
-
-def in_order(futures: Iterator[Any], ahead: Callable[[], int], result: Callable[[Any], Result]) -> Iterator[Result]:
-    """The results of `futures`, which is read only so far ahead: the batches need not fit in memory together."""
-    started: deque[Any] = deque()
-    for future in futures:
-        started.append(future)
-        while len(started) > ahead():
-            yield result(started.popleft())
-    while started:
-        yield result(started.popleft())
 
 
 def _do(batch: object) -> object:

@@ -1,6 +1,5 @@
 """A run's days in slices of bounded size, so that a step's memory doesn't grow with the run."""
 
-from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import duckdb
 
 from freemind_dagster.domain.days import Days
+from freemind_dagster.domain.machine import in_order
 from freemind_dagster.storage.warehouse import wide_rows
 from freemind_dagster.storage.warehouse.connection import CONFIG, ON_DAYS, Db
 from freemind_dagster.storage.warehouse.schema import Table
@@ -77,14 +77,9 @@ def results(
     if len(pieces) == 1 or not committed or wide_rows.are_stored(db):
         yield from ((piece, db.arrow(select, **piece, **parameters)) for piece in pieces)
         return
-    started: deque[Future[tuple[Slice, pa.Table]]] = deque()
     with _one_thread_a_query(db), ThreadPoolExecutor(_AHEAD) as other_cores:
-        for piece in pieces:
-            started.append(other_cores.submit(fetch, db.connection.cursor(), piece))
-            if len(started) > _AHEAD:
-                yield started.popleft().result()
-        while started:
-            yield started.popleft().result()
+        started = (other_cores.submit(fetch, db.connection.cursor(), piece) for piece in pieces)
+        yield from in_order(started, lambda: _AHEAD, Future.result)
 
 
 @contextmanager
